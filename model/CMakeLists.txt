@@ -1,0 +1,1 @@
+snug_library(model fmt::fmt)

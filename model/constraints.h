@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/object.h"
+#include "model/resources.h"
+#include "model/selector.h"
+
+namespace snug {
+
+/// One item of a LimitRange. Minimums are rounded up and maximums down.
+struct LimitRule {
+  bool whole_pod = false;  ///< Else per container.
+  Amounts min;
+  Amounts max;
+  Resources defaults;
+  PerResource<std::optional<std::int64_t>> max_ratio_milli;  ///< `maxLimitRequestRatio`, in thousandths.
+};
+
+struct Quota {
+  std::string name;
+  /// `scopes` and `scopeSelector` together, with the scope's name as the key.
+  Selector scopes;
+  Resources hard;
+  Resources used;
+};
+
+struct Pdb {
+  Key key;
+  std::string resource_version;
+  std::optional<Selector> selector;  ///< A missing selector matches no pod, an empty one every pod.
+  bool status_current = false;       ///< `observedGeneration` has reached `generation`.
+  bool sync_failed = false;
+  int disruptions_allowed = 0;
+  int current_healthy = 0;
+  int desired_healthy = 0;
+  ByName<Time> disrupted_pods;
+};
+
+struct Hpa {
+  std::string name;
+  OwnerRef target;
+  /// What it scales on by utilisation, by container; the empty name stands for all containers.
+  ByName<PerResource<bool>> utilisation;
+};
+
+}  // namespace snug

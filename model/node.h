@@ -1,0 +1,66 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/resources.h"
+#include "model/selector.h"
+
+namespace snug {
+
+struct Taint {
+  std::string key;
+  std::string value;
+  std::string effect;
+
+  bool operator==(const Taint&) const = default;
+};
+
+struct Toleration {
+  std::string key;
+  std::optional<std::string> value;  ///< Empty for the operator `Exists`.
+  std::string effect;
+
+  auto operator<=>(const Toleration&) const = default;
+};
+
+/// Where a pod may run.
+struct Placement {
+  Selector node_selector;
+  /// Required node affinity: any one term. `matchFields` appear under the key `metadata.name`.
+  std::vector<Selector> affinity;
+  std::vector<Toleration> tolerations;
+
+  auto operator<=>(const Placement&) const = default;
+};
+
+struct Node {
+  std::string name;
+  Labels labels;
+  std::vector<Taint> taints;
+  bool schedulable = true;  ///< Ready and not cordoned.
+  bool windows = false;
+  int kubelet_minor = 0;
+  std::optional<Time> memory_pressure_at;  ///< When the node itself last ran out of memory.
+  Totals allocatable;
+  Totals requested;    ///< By all its pods, as the scheduler counts them.
+  Totals daemon_sets;  ///< The part of `requested` that belongs to DaemonSets and static pods.
+};
+
+bool may_run_on(const Placement& placement, const Node& node);
+
+/// Whether the placement allows only one named node, as a DaemonSet's pods do.
+bool pinned_to_node(const Placement& placement);
+
+/// What the nodes that a pod may run on can hold. Each list keeps only entries that no other covers.
+struct NodeRoom {
+  std::vector<Totals> largest;  ///< Allocatable less DaemonSets.
+  std::vector<Totals> free;     ///< Allocatable less everything, on schedulable nodes.
+};
+
+NodeRoom room_for(const Placement& placement, std::span<const Node* const> nodes);
+
+}  // namespace snug

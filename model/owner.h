@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/object.h"
+#include "model/resources.h"
+#include "model/selector.h"
+
+namespace snug {
+
+struct PodTemplate {
+  Sizes containers;         ///< Init containers too.
+  std::string fingerprint;  ///< Changes whenever the template does.
+};
+
+/// A Deployment, a ReplicaSet, a custom resource: anything in a pod's owner chain.
+struct Owner {
+  OwnerRef self;
+  std::optional<OwnerRef> owner;
+  std::optional<int> replicas;  ///< Wanted pods; unknown for a custom resource without `/scale`.
+  int surge = 0;                ///< Extra pods during a rollout.
+  std::optional<Selector> selector;
+  std::optional<PodTemplate> pod_template;
+  /// The revision that a replacement would get, where the owner says: a StatefulSet's `updateRevision`.
+  std::string update_revision;
+  /// Paused, partitioned or `OnDelete`, or its controller has not yet seen its latest spec.
+  bool holds_back_template = false;
+  bool finished = false;  ///< A Job that is complete or failed.
+};
+
+}  // namespace snug

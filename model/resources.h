@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "model/units.h"
+
+namespace snug {
+
+/// One value for each resource, picked by unit: `values.of<Bytes>()`.
+template <class Cpu, class Memory = Cpu>
+struct PerResource {
+  Cpu cpu{};
+  Memory memory{};
+
+  template <Unit U>
+  constexpr auto& of() {
+    if constexpr (U::resource == Resource::cpu) {
+      return cpu;
+    } else {
+      return memory;
+    }
+  }
+  template <Unit U>
+  constexpr const auto& of() const {
+    if constexpr (U::resource == Resource::cpu) {
+      return cpu;
+    } else {
+      return memory;
+    }
+  }
+
+  bool operator==(const PerResource&) const = default;
+};
+
+/// A Kubernetes resource list, in which either entry may be missing.
+using Amounts = PerResource<std::optional<Millicores>, std::optional<Bytes>>;
+
+/// A sum over containers or pods, in which missing counts as zero.
+using Totals = PerResource<Millicores, Bytes>;
+
+struct Resources {
+  Amounts requests;
+  Amounts limits;
+
+  bool operator==(const Resources&) const = default;
+};
+
+template <class T>
+using ByName = std::map<std::string, T, std::less<>>;
+
+/// The resources of a pod's containers, by container name.
+using Sizes = ByName<Resources>;
+
+}  // namespace snug

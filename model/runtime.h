@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "model/units.h"
+
+namespace snug {
+
+/// What a container's spec reveals about how its process uses memory.
+struct Runtime {
+  bool jvm = false;
+  bool reads_memory_limit = false;  ///< Through a `resourceFieldRef`, so once, at start.
+  std::optional<Bytes> max_heap;    ///< `-Xmx` or `-XX:MaxHeapSize`.
+  std::optional<Bytes> go_memory_limit;
+
+  bool operator==(const Runtime&) const = default;
+};
+
+struct EnvVar {
+  std::string_view name;
+  std::string_view value;
+};
+
+/// `words` are the container's command and arguments.
+Runtime recognise_runtime(std::string_view image, std::span<const std::string_view> words, std::span<const EnvVar> env);
+
+/// The memory that the process may commit whatever it uses now: heap plus non-heap, or `GOMEMLIMIT`.
+std::optional<Bytes> declared_memory(const Runtime& runtime);
+
+}  // namespace snug

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/object.h"
+#include "model/resources.h"
+#include "model/workload_record.h"
+
+namespace snug {
+
+/// `automatic` is the API's `Auto`, which acts as `Recreate`.
+enum class UpdateMode : std::uint8_t { off, initial, recreate, automatic, in_place_or_recreate, in_place };
+
+std::string_view name_of(UpdateMode mode);
+std::optional<UpdateMode> parse_update_mode(std::string_view name);
+
+enum class Algorithm : std::uint8_t { classic, steady, adaptive };
+
+std::string_view name_of(Algorithm algorithm);
+std::optional<Algorithm> parse_algorithm(std::string_view name);
+
+/// The boosted CPU request is `base * factor + extra`.
+struct StartupBoost {
+  std::int64_t factor = 1;
+  Millicores extra;
+  Duration duration{};
+};
+
+struct ContainerPolicy {
+  std::string container;  ///< A name, or `*`.
+  bool off = false;
+  Amounts min_allowed;  ///< Rounded up; zero reads as unset.
+  Amounts max_allowed;  ///< Rounded down; zero reads as unset.
+  PerResource<bool> controlled{.cpu = true, .memory = true};
+  bool requests_only = false;
+  std::optional<double> oom_bump_ratio;
+  std::optional<Bytes> oom_min_bump;
+  std::optional<Duration> memory_interval;
+  std::optional<std::int64_t> memory_interval_count;
+  std::optional<StartupBoost> boost;
+};
+
+struct EvictionRequirement {
+  PerResource<bool> resources;
+  bool target_higher = false;  ///< Else `TargetLowerThanRequests`.
+};
+
+struct ContainerRecommendation {
+  Amounts target;
+  Amounts lower_bound;
+  Amounts upper_bound;
+  Amounts uncapped_target;
+
+  bool operator==(const ContainerRecommendation&) const = default;
+};
+
+using Recommendation = ByName<ContainerRecommendation>;
+
+/// CPU requests that follow the load, by container.
+struct Following {
+  ByName<Millicores> cpu;
+  Time expires;
+
+  bool operator==(const Following&) const = default;
+};
+
+struct Condition {
+  std::string type;
+  std::string status;
+  std::string reason;
+  std::string message;
+  Time changed;
+
+  bool operator==(const Condition&) const = default;
+};
+
+struct Vpa {
+  Key key;
+  std::string uid;
+  std::string resource_version;
+  std::int64_t generation = 0;
+  Time created;
+
+  OwnerRef target;
+  std::string recommender;  ///< Empty if the spec names none.
+  UpdateMode mode = UpdateMode::recreate;
+  std::optional<int> min_replicas;
+  std::optional<Duration> evict_after_oom;
+  std::vector<EvictionRequirement> eviction_requirements;
+  std::vector<ContainerPolicy> policies;
+  std::optional<StartupBoost> boost;
+  /// What is wrong with the spec or its annotations, each with its field path. snug does not act on such a VPA.
+  std::vector<std::string> problems;
+
+  std::optional<Algorithm> algorithm;
+  std::optional<Time> paused_until;      ///< `Time::max()` for `true`.
+  std::vector<std::string> integer_cpu;  ///< Containers with upstream's integer-CPU annotation.
+  std::optional<Following> following;
+  WorkloadRecord record;
+  std::string record_problem;  ///< Why the stored record could not be read; it is then left as it is.
+
+  std::int64_t observed_generation = 0;
+  Recommendation recommendation;
+  std::vector<Condition> conditions;
+};
+
+/// The first policy with that exact name, else the last `*`, else the defaults.
+const ContainerPolicy& policy_for(const Vpa& vpa, std::string_view container);
+
+/// Whether a policy has that exact name, which is how a sidecar opts in.
+bool names_container(const Vpa& vpa, std::string_view container);
+
+/// The container's own boost, else the VPA's; none in container mode Off.
+std::optional<StartupBoost> boost_for(const Vpa& vpa, std::string_view container);
+
+}  // namespace snug
