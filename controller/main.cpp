@@ -1,7 +1,94 @@
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
+#include <list>
+
+#include "controller/cli/command.h"
+
+namespace snug {
+namespace {
+
+constexpr int exit_failed = 1;
+constexpr int exit_usage = 2;
+
+struct Subcommand {
+  std::string name;
+  std::string summary;
+  DeclareCommand declare = nullptr;
+  Flags flags;
+  Command run;
+};
+
+std::list<Subcommand> subcommands() { return {}; }
+
+void offer(CLI::App& command, Flag& flag) {
+  const auto set = [&flag](const CLI::results_t& values) {
+    flag.given = true;
+    for (const std::string& value : values) {
+      try {
+        flag.set(value);
+      } catch (const std::invalid_argument& error) {
+        throw CLI::ValidationError(flag.names, error.what());
+      }
+    }
+    return true;
+  };
+  CLI::Option* option = command.add_option(flag.names, set, flag.help)->type_name(flag.type)->group(flag.group);
+  if (flag.form == Flag::Form::toggle) {
+    // `--flag`, `--flag=false` and `--flag false`. A command with positionals cannot offer the last.
+    const bool takes_positionals = !command.get_options([](CLI::Option* o) { return o->get_positional(); }).empty();
+    option->expected(0, takes_positionals ? 0 : 1);
+    if (!flag.default_text.empty()) {
+      option->description(fmt::format("{} (default {})", flag.help, flag.default_text));
+    }
+    option->default_str("true");
+  } else {
+    option->default_str(flag.default_text);
+  }
+  if (flag.form == Flag::Form::positionals) {
+    option->expected(1, -1)->allow_extra_args();
+  }
+  option->take_all();
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("snug right-sizes Kubernetes pods without causing an outage.", "snug");
+  app.set_version_flag("--version", "snug " SNUG_VERSION);
+  app.require_subcommand(0, 1);
+  auto commands = subcommands();
+  for (Subcommand& command : commands) {
+    command.run = command.declare(command.flags);
+    CLI::App* parser = app.add_subcommand(command.name, command.summary);
+    for (const bool positional : {true, false}) {
+      for (Flag& flag : command.flags.all()) {
+        if (positional != flag.names.starts_with('-')) {
+          offer(*parser, flag);
+        }
+      }
+    }
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_usage;
+  }
+  for (const Subcommand& command : commands) {
+    if (app.got_subcommand(command.name)) {
+      return command.run();
+    }
+  }
+  std::cerr << app.help();
+  return exit_usage;
+}
+
+}  // namespace
+}  // namespace snug
 
 int main(int argc, char** argv) {
-  CLI::App app("A vertical pod autoscaler for Kubernetes", "snug");
-  app.set_version_flag("--version", "snug " SNUG_VERSION);
-  CLI11_PARSE(app, argc, argv);
+  try {
+    return snug::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "snug: " << error.what() << '\n';
+    return snug::exit_failed;
+  }
 }

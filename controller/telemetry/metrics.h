@@ -1,0 +1,61 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/selector.h"
+
+namespace snug {
+
+using Counter = std::function<void(const Labels& labels)>;
+using Histogram = std::function<void(const Labels& labels, double value)>;
+
+/// Reports one series. Series with equal labels must not repeat.
+using Report = std::function<void(const Labels& labels, double value)>;
+
+/// What `/metrics` serves. Counters and histograms must not outlive it.
+class Metrics {
+ public:
+  Metrics();
+  ~Metrics();
+
+  Counter counter(const std::string& name, const std::string& help);
+  Histogram histogram(const std::string& name, const std::string& help, std::vector<double> bounds);
+
+  /// Upstream's `<prefix>_execution_latency_seconds`, whose label is `step`.
+  Histogram step_latency(const std::string& prefix);
+
+  /// A gauge is read from current state at each scrape, so it costs no memory and never outlives its object.
+  void gauge(std::string name, std::string help, std::function<void(const Report&)> read);
+
+  /// Drops the counters of a deleted object: each series that carries all of `labels`.
+  void forget(const Labels& labels);
+
+  /// In Prometheus's text format.
+  std::string text() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Times the steps of one pass. It reports the step `total` when it ends.
+class StepTimer {
+ public:
+  explicit StepTimer(const Histogram& histogram) : histogram_(histogram) {}
+
+  void finished(const std::string& step);
+  void end() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  const Histogram& histogram_;
+  Clock::time_point began_ = Clock::now();
+  Clock::time_point step_began_ = began_;
+};
+
+}  // namespace snug
