@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "model/units.h"
+
+namespace snug {
+
+struct HistogramCheckpoint {
+  std::optional<Time> reference;
+  std::map<int, std::uint32_t> weights;  ///< By bucket, scaled so that the largest is 10,000.
+  double total_weight = 0;
+
+  bool operator==(const HistogramCheckpoint&) const = default;
+};
+
+/// The status of upstream's VerticalPodAutoscalerCheckpoint.
+struct ClassicCheckpoint {
+  HistogramCheckpoint cpu;
+  HistogramCheckpoint memory;
+  std::optional<Time> first_sample;
+  std::optional<Time> last_sample;
+  std::int64_t samples = 0;
+
+  bool operator==(const ClassicCheckpoint&) const = default;
+};
+
+/// What snug keeps beyond upstream's format.
+struct CheckpointExtras {
+  bool inherited = false;
+
+  bool operator==(const CheckpointExtras&) const = default;
+};
+
+/// One container's history at rest.
+struct Checkpoint {
+  std::string container;
+  ClassicCheckpoint classic;
+  std::optional<CheckpointExtras> extras;  ///< Missing where upstream wrote the checkpoint.
+
+  bool operator==(const Checkpoint&) const = default;
+};
+
+}  // namespace snug

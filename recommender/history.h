@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/pod.h"
+#include "model/usage.h"
+#include "model/vpa.h"
+#include "recommender/advice.h"
+#include "recommender/checkpoint.h"
+#include "recommender/settings.h"
+
+namespace snug {
+
+class ContainerHistory;
+
+/// What the recommender needs to know about a pod beyond the pod itself.
+struct PodSituation {
+  bool daemon_set = false;
+  std::optional<Time> node_out_of_memory;  ///< When the pod's node itself last ran out.
+};
+
+/// One pod's past readings of one container, oldest first.
+using UsageSeries = std::vector<UsageSample>;
+
+/// All that is known about the usage of one VPA's containers. Its size does not depend on how many pods came and went.
+///
+/// Load its checkpoints first. Then, on each pass: `observe` every pod, `keep_only` those, add the samples, `expire`,
+/// `recommend`, and save what is `worth_saving`. Every step may be repeated without effect.
+class History {
+ public:
+  /// `settings` outlives the history.
+  explicit History(const RecommenderSettings& settings);
+  History(History&&) noexcept;
+  History& operator=(History&&) noexcept;
+  ~History();
+
+  /// Takes in a pod's current state, in any phase. True if that revealed a new kill, which should be published now.
+  bool observe(const Vpa& vpa, const Pod& pod, const PodSituation& situation, Time now);
+
+  /// Forgets every pod but these. What they used stays in the history.
+  void keep_only(std::span<const Pod* const> pods);
+
+  /// Ignored unless the pod was observed and the sample is newer than that container's last.
+  void add_sample(const Vpa& vpa, const Pod& pod, std::string_view container, const UsageSample& sample);
+
+  /// Usage from before snug watched, one series per pod, all in one call. Times already covered are ignored.
+  void add_past(const Vpa& vpa, std::string_view container, std::span<const UsageSeries> pods);
+
+  /// The kubelet evicted a pod for memory while this container used `used`. Each event counts once.
+  void add_eviction(const Vpa& vpa, std::string_view container, Bytes used, Time at);
+
+  /// Drops containers that no pod has any more and that are long unused. Their checkpoints should be deleted.
+  std::vector<std::string> expire(const Vpa& vpa, Time now);
+
+  AlgorithmChoice algorithm(const Vpa& vpa) const;
+
+  /// `vpa` carries the advice last published, which stands while usage is unknown.
+  Advice recommend(const Vpa& vpa, Time now) const;
+
+  /// Replaces what is known about that container.
+  void load(const Checkpoint& checkpoint, Time now);
+
+  /// The checkpoints to write now: at once after a kill, else every few minutes while samples arrive.
+  std::vector<Checkpoint> worth_saving(Time now) const;
+
+  /// Every container's checkpoint, as for a clean stop.
+  std::vector<Checkpoint> save() const;
+
+  /// Records that `checkpoint` was written.
+  void saved(const Checkpoint& checkpoint, Time now);
+
+  std::size_t container_count() const;
+
+ private:
+  const RecommenderSettings* settings_;
+  std::vector<ContainerHistory> containers_;
+};
+
+}  // namespace snug
