@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace snug::http {
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
+/// The first header of that name, in any case; empty if there is none.
+std::string_view header(const Headers& headers, std::string_view name);
+
+struct Request {
+  std::string method = "GET";
+  std::string target;  ///< Path and query, escaped.
+  Headers headers;
+  std::string body;
+
+  std::string_view path() const { return std::string_view(target).substr(0, target.find('?')); }
+};
+
+struct Response {
+  int status = 200;
+  std::string content_type = "text/plain; charset=utf-8";
+  std::string body;
+  Headers headers;
+};
+
+}  // namespace snug::http
