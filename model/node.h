@@ -50,6 +50,9 @@ struct Node {
   Totals daemon_sets;  ///< The part of `requested` that belongs to DaemonSets and static pods.
 };
 
+/// Whether `room` has at least as much of both resources as `need`.
+bool covers(const Totals& room, const Totals& need);
+
 bool may_run_on(const Placement& placement, const Node& node);
 
 /// Whether the placement allows only one named node, as a DaemonSet's pods do.

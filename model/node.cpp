@@ -1,0 +1,92 @@
+#include "model/node.h"
+
+#include <algorithm>
+
+namespace snug {
+namespace {
+
+constexpr std::string_view name_field = "metadata.name";
+
+bool tolerates(const Toleration& toleration, const Taint& taint) {
+  return (toleration.effect.empty() || toleration.effect == taint.effect) &&
+         (toleration.key.empty() || toleration.key == taint.key) &&
+         (!toleration.value || *toleration.value == taint.value);
+}
+
+bool repels(const Taint& taint, const Placement& placement) {
+  return taint.effect != "PreferNoSchedule" &&
+         std::ranges::none_of(placement.tolerations, [&](const Toleration& each) { return tolerates(each, taint); });
+}
+
+/// Kubernetes sets these while a node is cordoned, starting or in trouble. They say nothing of where a pod belongs.
+bool is_passing(const Taint& taint) {
+  return taint.key.starts_with("node.kubernetes.io/") || taint.key.starts_with("node.cloudprovider.kubernetes.io/");
+}
+
+/// An empty term matches no node.
+bool matches_term(const Selector& term, const Node& node) {
+  return !term.empty() && std::ranges::all_of(term, [&](const Requirement& requirement) {
+    return requirement.key == name_field ? matches({requirement}, {{requirement.key, node.name}})
+                                         : matches({requirement}, node.labels);
+  });
+}
+
+bool selects(const Placement& placement, const Node& node) {
+  return matches(placement.node_selector, node.labels) &&
+         (placement.affinity.empty() ||
+          std::ranges::any_of(placement.affinity, [&](const Selector& term) { return matches_term(term, node); }));
+}
+
+bool belongs_on(const Placement& placement, const Node& node) {
+  return selects(placement, node) && std::ranges::none_of(node.taints, [&](const Taint& taint) {
+           return !is_passing(taint) && repels(taint, placement);
+         });
+}
+
+bool names_one_node(const Selector& selector) {
+  return std::ranges::any_of(selector, [](const Requirement& requirement) {
+    return (requirement.key == name_field || requirement.key == "kubernetes.io/hostname") &&
+           requirement.op == Requirement::Operator::in && requirement.values.size() == 1;
+  });
+}
+
+void add_unless_covered(std::vector<Totals>& rooms, const Totals& room) {
+  if (std::ranges::none_of(rooms, [&](const Totals& other) { return covers(other, room); })) {
+    std::erase_if(rooms, [&](const Totals& other) { return covers(room, other); });
+    rooms.push_back(room);
+  }
+}
+
+Totals left_after(const Totals& whole, const Totals& taken) {
+  return {.cpu = std::max(whole.cpu - taken.cpu, 0_m), .memory = std::max(whole.memory - taken.memory, 0_B)};
+}
+
+}  // namespace
+
+bool covers(const Totals& room, const Totals& need) { return room.cpu >= need.cpu && room.memory >= need.memory; }
+
+bool may_run_on(const Placement& placement, const Node& node) {
+  return selects(placement, node) &&
+         std::ranges::none_of(node.taints, [&](const Taint& taint) { return repels(taint, placement); });
+}
+
+bool pinned_to_node(const Placement& placement) {
+  return names_one_node(placement.node_selector) ||
+         (placement.affinity.size() == 1 && names_one_node(placement.affinity.front()));
+}
+
+NodeRoom room_for(const Placement& placement, std::span<const Node* const> nodes) {
+  NodeRoom room;
+  for (const Node* node : nodes) {
+    if (!belongs_on(placement, *node)) {
+      continue;
+    }
+    add_unless_covered(room.largest, left_after(node->allocatable, node->daemon_sets));
+    if (node->schedulable && may_run_on(placement, *node)) {
+      add_unless_covered(room.free, left_after(node->allocatable, node->requested));
+    }
+  }
+  return room;
+}
+
+}  // namespace snug
