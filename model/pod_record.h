@@ -1,12 +1,86 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/reason.h"
 #include "model/resources.h"
 
 namespace snug {
 
+/// A size that snug does not go below for a while. Requests are raised to it; limits are only kept from falling.
+struct Floor {
+  Resources size;
+  Time until;
+
+  bool operator==(const Floor&) const = default;
+};
+
+/// The latest resize of a pod, from just before it is sent until it has been watched for harm.
+struct Resize {
+  enum class Phase : std::uint8_t { sent, withdrawn, applied };
+
+  Phase phase = Phase::sent;
+  Reason reason{};
+  Time sent;
+  Time changed;  ///< When it entered its phase.
+  Sizes from;    ///< The last good size.
+  ByName<int> restart_counts;
+  bool was_ready = false;
+  bool was_stable = false;  ///< Ready, and no container had restarted lately.
+  bool restarts = false;    ///< It is expected to restart a container.
+  std::string pdb;          ///< Where it reserves a disruption, if anywhere.
+
+  bool operator==(const Resize&) const = default;
+};
+
+/// One container's emergency raises within a day.
+struct Raises {
+  Time since;
+  Bytes first_limit;  ///< The limit before the first of them.
+  Time last_kill;     ///< The latest kill that has been answered.
+  Bytes last_hit;     ///< The limit that this kill hit.
+  int kills = 0;
+  Bytes early_base;         ///< The limit before the first raise without a kill; zero if there was none.
+  bool while_down = false;  ///< The latest limit change found the container down, so it may not be in effect.
+
+  bool operator==(const Raises&) const = default;
+};
+
+/// A change that the API server or the kubelet turned down.
+struct Refusal {
+  Reason reason{};
+  Sizes asked;  ///< Only the values that would have changed.
+  Time at;
+  int count = 1;
+  std::uint32_t inputs = 0;  ///< A digest of the LimitRanges and quotas at the time.
+  std::string message;
+
+  bool operator==(const Refusal&) const = default;
+};
+
+/// Calls that failed for a passing cause.
+struct Failures {
+  Reason reason{};
+  Time last;
+  int count = 1;
+  std::string message;
+
+  bool operator==(const Failures&) const = default;
+};
+
 /// What snug remembers about one pod. It lives in an annotation, which the pod's author can write too.
 struct PodRecord {
   Sizes original;  ///< Before snug first changed them; limit ratios come from these.
+  Sizes intended;  ///< What snug last gave or found, so any other size is somebody else's doing.
+  std::optional<Resize> resize;
+  ByName<Floor> floors;
+  ByName<Raises> raises;
+  std::vector<std::string> followed;  ///< Containers whose CPU request left the held size to follow the load.
+  std::vector<Refusal> refusals;
+  std::optional<Failures> failures;
 
   bool operator==(const PodRecord&) const = default;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -22,10 +23,68 @@ enum class Reason : std::uint8_t {
   usage_unknown,
 
   // Why the updater acts.
+  off_target,
+  following_load,
   outside_bounds,
+  drifted,
+  quick_oom,
+  oom_killed,
+  near_limit,
+  raise_ineffective,
+  harm_after_decrease,
+  unschedulable,
+  boost_ended,
+  target_changed,
+  resize_deferred,
+  resize_infeasible,
+  resize_stuck,
+  limit_below_usage,
+  state_recorded,
+  restart_under_way,
+  restart_over,
 
   // Why the updater waits.
+  paused,
+  boosted,
+  resize_under_way,
+  trial_under_way,
+  cooling_down,
+  soaking,
+  rollout,
+  floor,
+  within_bounds,
+  eviction_requirements,
+  min_replicas,
+  eviction_tolerance,
   pdb_exhausted,
+  pdb_stale,
+  pdb_overlap,
+  pdb_sync_failed,
+  pdb_forbidden,
+  rate_limited,
+  running_job,
+  do_not_disrupt,
+  sidecar,
+  other_revision,
+  no_room,
+  pinned_to_node,
+  admission_down,
+  replacement_unchanged,
+  replacement_refused,
+  cache_stale,
+
+  // Why a change cannot be made in place.
+  in_place_disabled,
+  resize_unsupported,
+  limit_decrease_unsupported,
+  limit_read_at_start,
+  restarts_on_resize,
+  side_effects,
+  resize_refused,
+  api_error,
+  leak_suspected,
+  node_out_of_memory,
+  state_unreadable,
 };
 
 struct ReasonText {
@@ -37,5 +96,6 @@ struct ReasonText {
 
 std::span<const ReasonText> all_reasons();
 const ReasonText& text_of(Reason reason);
+std::optional<Reason> parse_reason(std::string_view name);
 
 }  // namespace snug

@@ -1,10 +1,72 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/pod_record.h"
+#include "model/reason.h"
+#include "model/resources.h"
+
 namespace snug {
+
+/// What a resize with the policy `NotRequired` was seen to do to a container.
+enum class Verdict : std::uint8_t { untried, free, restarts };
+
+/// An eviction or a restarting resize that has not ended yet. Pod authors cannot write this list, so it alone
+/// entitles snug to renew or remove an entry in a PDB's status.
+struct Disruption {
+  std::string pod;
+  std::string uid;
+  Time at;
+  bool eviction = false;
+
+  std::string pdb;
+  Time stamp;           ///< The value of snug's entry in `disruptedPods`.
+  Time previous_stamp;  ///< Its value before the latest renewal, which may not have arrived.
+
+  Time newest_pod;  ///< A pod created after this is a replacement. By the API server's clock.
+  Sizes expected;   ///< The replacement's size.
+
+  bool operator==(const Disruption&) const = default;
+};
+
+/// Set while replacements arrive unchanged.
+struct EvictionBackoff {
+  Time until;
+  int count = 1;
+
+  bool operator==(const EvictionBackoff&) const = default;
+};
+
+struct PastChange {
+  Time at;
+  std::string pod;
+  Reason reason{};
+  bool eviction = false;
+  Sizes from;  ///< Only the containers that changed.
+  Sizes to;
+
+  bool operator==(const PastChange&) const = default;
+};
 
 /// What snug remembers about one workload. It lives in an annotation on the VPA.
 struct WorkloadRecord {
+  std::string template_fingerprint;  ///< The template that `verdicts` and `backoff` hold for.
+  ByName<PerResource<Verdict>> verdicts;
+  ByName<Floor> floors;  ///< Set after a decrease did harm. They bind new pods too.
+  /// Until when a resource counts as scaled by an HPA, by container; the empty name stands for all containers.
+  ByName<PerResource<Time>> hpa_until;
+  Time no_following_until;
+  std::vector<Disruption> disruptions;
+  std::optional<EvictionBackoff> backoff;
+  std::vector<PastChange> changes;  ///< The last ten, oldest first.
+
   bool operator==(const WorkloadRecord&) const = default;
 };
+
+/// `targets`, raised to the requests of the floors that have not expired.
+ByName<Amounts> with_floors(ByName<Amounts> targets, const ByName<Floor>& floors, Time now);
 
 }  // namespace snug

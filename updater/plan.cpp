@@ -1,1 +1,3 @@
-#include "model/vpa.h"
+#include "updater/plan.h"
+
+#include "updater/execution.h"
