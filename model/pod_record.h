@@ -14,6 +14,7 @@ namespace snug {
 struct Floor {
   Resources size;
   Time until;
+  Reason reason = Reason::floor;  ///< What last raised it.
 
   bool operator==(const Floor&) const = default;
 };
@@ -26,7 +27,9 @@ struct Resize {
   Reason reason{};
   Time sent;
   Time changed;  ///< When it entered its phase.
-  Sizes from;    ///< The last good size.
+  Sizes from;
+  Sizes good;  ///< The size before the recent decreases, which harm brings back until `watch_until`.
+  Time watch_until;
   ByName<int> restart_counts;
   bool was_ready = false;
   bool was_stable = false;  ///< Ready, and no container had restarted lately.
