@@ -1,0 +1,168 @@
+"""The stand-in kubelet does what a real 1.34 kubelet was seen to do. The other tests rest on this."""
+
+import pytest
+
+from support.api import ApiError
+from support.handles import size
+from support.manifests import container
+from support.quantity import Mi, amount
+from support.waiting import consistently, eventually
+
+
+def only_pod(workload):
+    [pod] = workload.pods()
+    return pod
+
+
+def resize_condition(workload, kind, reason):
+    def found():
+        condition = only_pod(workload).condition(kind)
+        return condition if condition.get("reason") == reason else None
+
+    return eventually(found)
+
+
+def usage(ns):
+    items = ns.api.items(f"/apis/metrics.k8s.io/v1beta1/namespaces/{ns.name}/pods")
+    return [{name: amount(name, used) for name, used in item["containers"][0]["usage"].items()} for item in items]
+
+
+def test_a_free_resize_applies_without_a_restart(ns):
+    web = ns.workload("web", container(cpu="100m", memory="128Mi/256Mi"), replicas=1)
+
+    ns.resize(only_pod(web), cpu="300m", memory="200Mi/400Mi")
+
+    eventually(lambda: web.sizes() == [size("300m", "200Mi/400Mi")])
+    pod = only_pod(web)
+    assert pod["status"]["observedGeneration"] == pod["metadata"]["generation"] == 2
+    assert not pod.condition("PodResizeInProgress")
+    assert (pod.restarts(), web.history.most_down(), len(web.history.resizes())) == (0, 0, 1)
+
+
+def test_a_limit_below_usage_holds_back_the_whole_resize_until_usage_falls(ns):
+    ns.simulate(speed=15)
+    web = ns.workload(
+        "web", container(memory="32Mi/128Mi"), replicas=1, behaviour=dict(memory="100Mi", allocates_after=0)
+    )
+
+    ns.resize(only_pod(web), cpu="300m", memory="32Mi/64Mi")
+
+    assert "below current usage" in resize_condition(web, "PodResizeInProgress", "Error")["message"]
+    assert web.sizes() == [size("100m", "32Mi/128Mi")]
+    web.behave(memory="40Mi")
+    eventually(lambda: web.sizes() == [size("300m", "32Mi/64Mi")])
+    assert not web.history.oom_kills()
+
+
+def test_a_raise_while_the_container_is_down_needs_a_second_change_while_it_runs(ns):
+    web = ns.workload(
+        "web", container(memory="48Mi/48Mi"), replicas=1, behaviour=dict(memory="90Mi", allocates_after=3)
+    )
+    eventually(lambda: len(web.history.oom_kills()) == 2)
+
+    ns.resize(only_pod(web), memory="160Mi/160Mi")
+
+    eventually(lambda: len(web.history.oom_kills()) == 3)
+    assert only_pod(web).size().memory_limit == 160 * Mi
+    eventually(lambda: only_pod(web).restarts() == 3)
+    ns.resize(only_pod(web), memory="161Mi/161Mi")
+    eventually(lambda: usage(ns) == [{"cpu": 10, "memory": 90 * Mi}])
+    assert len(web.history.oom_kills()) == 3
+
+
+@pytest.mark.parametrize("asked", [True, False])
+def test_a_pod_stays_ready_while_a_resize_restarts_it(ns, asked):
+    app = container(restarts_on=["memory"] if asked else [])
+    web = ns.workload("web", app, replicas=1, behaviour=dict(restarts_unasked=[] if asked else ["memory"]))
+    ready_since = only_pod(web).condition("Ready")
+
+    ns.resize(only_pod(web), memory="256Mi")
+
+    eventually(lambda: only_pod(web).restarts() == 1)
+    pod = only_pod(web)
+    assert pod.size().memory == 256 * Mi and not pod.condition("PodResizeInProgress")
+    assert pod.container_status()["lastState"]["terminated"]["reason"] == "Completed"
+    assert pod.condition("Ready") == ready_since
+    assert web.history.most_down() == 1
+
+
+def test_a_readiness_probe_fails_only_once_the_restart_is_reported(ns):
+    web = ns.workload("web", container(restarts_on=["memory"], probe=True), replicas=1)
+
+    ns.resize(only_pod(web), memory="256Mi")
+
+    assert eventually(lambda: [pod for pod in web.pods() if not pod.ready])[0].restarts() == 1
+    web.wait_ready()
+
+
+def test_a_resize_beyond_the_free_room_waits_and_one_beyond_the_node_is_infeasible(ns):
+    ns.node(cpu="1", memory="2Gi")
+    neighbour = ns.workload("neighbour", container(memory="1Gi"), replicas=1)
+    web = ns.workload("web", replicas=1)
+
+    ns.resize(only_pod(web), cpu="4")
+    assert "cpu, requested: 4000, capacity: 1000" in resize_condition(web, "PodResizePending", "Infeasible")["message"]
+    ns.resize(only_pod(web), cpu="100m", memory="1500Mi")
+    assert resize_condition(web, "PodResizePending", "Deferred")["observedGeneration"] == 3
+    assert web.sizes() == [size("100m", "128Mi")]
+
+    neighbour.delete()
+    eventually(lambda: web.sizes() == [size("100m", "1500Mi")])
+
+
+def test_a_node_may_be_unable_to_resize_or_never_answer(ns):
+    unable = ns.workload("unable", replicas=1, behaviour=dict(resize="unsupported"))
+    silent = ns.workload("silent", replicas=1, behaviour=dict(resize="silent"))
+
+    with pytest.raises(ApiError, match="422"):
+        ns.resize(only_pod(unable), cpu="200m")
+    ns.resize(only_pod(silent), cpu="200m")
+
+    consistently(lambda: only_pod(silent)["status"]["observedGeneration"] == 1, seconds=2)
+    assert silent.sizes() == [size("100m", "128Mi")]
+
+
+def test_jobs_finish_and_report_a_kill_without_a_restart(ns):
+    good = ns.workload("good", kind="Job", replicas=1, behaviour=dict(runs_for=0.5), wait=False)
+    greedy = ns.workload(
+        "greedy", container(memory="64Mi/64Mi"), kind="Job", replicas=1, behaviour=dict(memory="1Gi"), wait=False
+    )
+
+    eventually(lambda: good.condition("Complete"))
+    failed = eventually(lambda: [pod for pod in greedy.pods() if pod["status"]["phase"] == "Failed"])[0]
+    assert (failed.container_status()["state"]["terminated"]["reason"], failed.restarts()) == ("OOMKilled", 0)
+
+
+@pytest.mark.compat
+def test_an_evicted_pod_is_recorded_and_replaced(ns):
+    web = ns.workload("web", replicas=2, behaviour=dict(stops_in=1))
+    ns.pdb(web, maxUnavailable=1)
+    first, second = web.pods()
+
+    assert [ns.evict(first), ns.evict(second)] == [201, 429]
+
+    eventually(lambda: web.history.entries("deleted"))
+    web.wait_ready()
+    assert [entry.pod for entry in web.history.evictions()] == [first.name]
+    assert web.history.most_down() == 1
+    web.history.clear()
+    assert web.history.most_down() == 0
+
+
+def test_usage_follows_the_script_within_the_limits_and_can_fail(ns):
+    ns.simulate(speed=15)
+    web = ns.workload(
+        "web", container(cpu="100m/1", memory="1Gi/1Gi"), replicas=1, behaviour=dict(cpu="500m", memory="400Mi")
+    )
+    eventually(lambda: usage(ns) == [{"cpu": 500, "memory": 400 * Mi}])
+
+    web.behave(cpu="3", page_cache="5Gi")
+    eventually(lambda: usage(ns) == [{"cpu": 1000, "memory": 1024 * Mi}])
+
+    ns.simulate(metrics="stale")
+    web.behave(cpu="20m")
+    consistently(lambda: usage(ns)[0]["cpu"] == 1000, seconds=2)
+
+    ns.simulate(metrics="failing")
+    with pytest.raises(ApiError, match="503"):
+        consistently(lambda: usage(ns), seconds=30)
