@@ -1,0 +1,63 @@
+# Each target installs what it needs first. docs/development.md describes them.
+
+# Debian's own Python sees Debian's packages; another one on PATH would not.
+PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
+# Cluster tests mostly wait, so there are more workers than cores.
+PYTEST ?= $(PYTHON) -m pytest --quiet --numprocesses=6
+COMPAT_VERSIONS ?= 1.33.4 1.32.3
+
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+SOURCE_FOLDERS = model recommender updater controller test scripts
+CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h')
+TYPED_PYTHON_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.py' ! -name 'test_*.py')
+
+.PHONY: build setup configure test test-unit test-cluster test-sanitize test-compat demo lint format clean
+.NOTPARALLEL:
+
+build: configure
+	cmake --build build --parallel $(JOBS)
+
+configure:
+	@scripts/setup build
+	@test -f build/build.ninja || cmake --preset release
+
+setup:
+	@scripts/setup
+
+test: test-unit test-cluster
+
+test-unit: configure
+	cmake --build build --parallel $(JOBS) --target unit_tests
+	ctest --test-dir build --parallel $(JOBS) --output-on-failure
+
+test-cluster: setup build
+	$(PYTEST) $(ARGS)
+
+test-sanitize: setup
+	cmake --preset sanitize
+	cmake --build build/sanitize --parallel $(JOBS) --target unit_tests
+	ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
+
+test-compat: setup build
+	set -e; for version in $(COMPAT_VERSIONS); do \
+	  scripts/setup kubernetes $$version; \
+	  env -u SNUG_CLUSTER SNUG_TOOLS=$(CURDIR)/.tools/$$version/bin $(PYTEST) -m compat $(ARGS); \
+	done
+
+demo: build
+	@scripts/setup demo
+	@PYTHONPATH=test:scripts $(PYTHON) -m demo $(ARGS)
+
+lint: setup configure
+	@clang-format-19 --dry-run --Werror $(CXX_FILES)
+	@$(PYTHON) -m mypy $(TYPED_PYTHON_FILES)
+	@cmake --build build --target build.ninja
+	$(PYTHON) /usr/bin/run-clang-tidy-19 -p build -j $(JOBS) -quiet
+
+format: setup
+	@clang-format-19 -i $(CXX_FILES)
+
+clean:
+	rm -rf build
