@@ -4,7 +4,6 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
 
 #include "controller/http/message.h"
@@ -13,14 +12,6 @@
 #include "controller/http/url.h"
 
 namespace snug::http {
-
-/// No answer, or only part of one. The text names the cause, for people.
-struct Error : std::runtime_error {
-  using std::runtime_error::runtime_error;
-
-  /// Whether the request may have reached the server.
-  bool sent = false;
-};
 
 struct ClientOptions {
   Url url;                   ///< Its path goes before every target.

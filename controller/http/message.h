@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,6 +27,14 @@ struct Response {
   std::string content_type = "text/plain; charset=utf-8";
   std::string body;
   Headers headers;
+};
+
+/// No answer, or only part of one. The text names the cause, for people.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+
+  /// Whether the request may have reached the server.
+  bool sent = false;
 };
 
 }  // namespace snug::http

@@ -20,6 +20,8 @@ struct Url {
 
   /// `host:port`, or `[host]:port`.
   std::string authority() const;
+  /// As `authority`, less a default port.
+  std::string host_header() const;
   /// For messages, so without the user and password.
   std::string to_string() const;
 };

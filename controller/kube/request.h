@@ -20,6 +20,8 @@ struct Request {
   bool urgent = false;
   /// The server checks the write and returns its result, but stores nothing.
   bool dry_run = false;
+  /// Returns a throttled request's 429 at once, for a write whose grounds may not outlast the wait.
+  bool once = false;
   /// From the moment that its turn comes, retries included.
   Duration timeout = std::chrono::seconds(30);
 };

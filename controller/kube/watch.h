@@ -36,7 +36,7 @@ struct WatchHandlers {
   /// What was not `changed` between the last `list_begin` and `list_end` is gone. A list that fails has no end.
   std::function<void()> list_begin;
   std::function<void()> list_end;
-  /// After each failed attempt. The watch goes on trying.
+  /// After each failed attempt. The watch goes on trying. Without it, failures are logged.
   std::function<void(const Reply&)> failed;
 };
 
