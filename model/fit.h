@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/constraints.h"
@@ -29,6 +30,7 @@ struct Surroundings {
   std::vector<Hpa> hpas;                      ///< Those that scale the pod's owners now.
   const PodTemplate* pod_template = nullptr;  ///< Of the pod's nearest owner that has one.
   std::vector<const Pod*> pods;               ///< The workload's live pods, which may include this one.
+  std::vector<const Pod*> leaving;            ///< Its pods that are being deleted, and still count against quota.
   int replicas = 1;
   int surge = 0;
 };
@@ -54,5 +56,32 @@ Fit fit_new(const Pod& pod, const Targets& targets, const Vpa& vpa, const Surrou
 /// The size that `pod` can take in place.
 Fit fit_running(const Pod& pod, const Targets& targets, const Vpa& vpa, const Surroundings& surroundings,
                 const PodMemory& memory, Time now);
+
+/// The sizes of a new pod with the VPA's start-up boost, which multiplies or adds to the CPU requests in `base`. A
+/// boost ignores `maxAllowed`, but the pod can still be created and scheduled, and later be resized back.
+Sizes with_boost(const Pod& pod, const Sizes& base, const Vpa& vpa, const Surroundings& surroundings,
+                 std::optional<Millicores> most, Time now);
+
+/// A native sidecar, or a container that was injected.
+bool is_sidecar(const Container& container, const PodTemplate* pod_template);
+
+/// Whether snug sets this container's resources.
+bool is_sized(const Container& container, const Vpa& vpa, const PodTemplate* pod_template);
+
+/// False for a container that is injected after snug's webhook has run, and so can be sized in place only.
+bool admission_sees(const Container& container, const PodTemplate* pod_template);
+
+/// Whether an HPA scales on this resource's utilisation, or lately did.
+bool scaled_by_hpa(std::string_view container, Resource resource, const Vpa& vpa, const Surroundings& surroundings,
+                   Time now);
+
+/// The pod as the API server stores it on creation and on any resize, with LimitRange defaults filled in.
+Pod with_defaults(Pod pod, const std::vector<LimitRule>& rules);
+
+/// Why the API server would refuse this pod. If it exists, its present share of each quota counts as free.
+std::optional<Cut> admission_refusal(const Pod& pod, const Surroundings& surroundings);
+
+/// Whether a node that the pod may run on has the room free, or a declared node would.
+bool has_room_for(const Pod& pod, const Surroundings& surroundings);
 
 }  // namespace snug

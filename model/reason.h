@@ -21,6 +21,10 @@ enum class Reason : std::uint8_t {
   qos_class,
   memory_in_use,
   usage_unknown,
+  runtime_memory,
+  startup_cpu,
+  limit_range_defaults,
+  limit_exceeds_nodes,
 
   // Why the updater acts.
   off_target,

@@ -1,0 +1,161 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/fit/rules.h"
+#include "model/quantity.h"
+
+namespace snug::fitting {
+namespace {
+
+using Side = Amounts Resources::*;
+
+/// A value that may fall as far as `least`.
+template <Unit U>
+struct Share {
+  const Slot<U>* slot;
+  U* value;
+  U least;
+};
+
+/// Whether `container` runs while `init` does, or, for a null `init`, once the pod has started.
+bool runs_beside(const Container& container, const Container* init) {
+  if (container.kind == ContainerKind::init) {
+    return &container == init;
+  }
+  return init == nullptr || (container.kind == ContainerKind::native_sidecar && &container < init);
+}
+
+/// Each keeps the same fraction of what it has above its least, and together they use all of `room`.
+template <Unit U>
+void share_out(const std::vector<Share<U>>& shares, U room) {
+  __int128 wanted = 0;
+  for (const Share<U>& share : shares) {
+    wanted += (*share.value - share.least).count();
+    room -= share.least;
+  }
+  __int128 left = std::max(room, U{}).count();
+  for (const Share<U>& share : shares) {
+    const __int128 own = (*share.value - share.least).count();
+    const __int128 kept = left >= wanted ? own : own * left / wanted;
+    *share.value = share.least + U::saturated(kept);
+    wanted -= own;
+    left -= kept;
+  }
+}
+
+template <Unit U>
+void cap_beside(const Container* init, const Pod& pod, Side side, std::vector<Share<U>> shares, U room) {
+  std::erase_if(shares, [&](const Share<U>& share) { return !runs_beside(*share.slot->container, init); });
+  for (const Container& container : pod.containers) {
+    const bool fixed =
+        std::ranges::none_of(shares, [&](const Share<U>& share) { return share.slot->container == &container; });
+    if (fixed && runs_beside(container, init)) {
+      room -= or_zero<U>(container.resources.*side);
+    }
+  }
+  share_out(shares, room);
+}
+
+template <Unit U>
+void cap_each_phase(const Pod& pod, Side side, const std::vector<Share<U>>& shares, U room) {
+  for (const Container& container : pod.containers) {
+    if (container.kind == ContainerKind::init) {
+      cap_beside(&container, pod, side, shares, room);
+    }
+  }
+  cap_beside(nullptr, pod, side, shares, room);
+}
+
+template <Unit U>
+U room_under(const Ceiling& ceiling, Side side, const Draft& draft) {
+  const U most = (ceiling.most.*side).of<U>().value_or(U::max());
+  return ceiling.only_growth ? std::max(most, or_zero<U>(containers_total(draft.before).*side)) : most;
+}
+
+/// Brings one side of the pod under the ceiling, as far as `least_of` each slot allows. Growth is given up first.
+template <Unit U>
+void cap(Draft& draft, const Ceiling& ceiling, Side side, const auto& least_of) {
+  if (!(ceiling.most.*side).of<U>()) {
+    return;
+  }
+  const bool limits = side == &Resources::limits;
+  std::vector<Share<U>> shares;
+  std::vector<U> wanted;
+  for (const Slot<U>& slot : draft.slots.of<U>()) {
+    if (!limits || slot.writes_limit) {
+      U& value = limits ? slot.limit() : slot.request();
+      shares.push_back({&slot, &value, std::min(value, std::max(least_of(slot), or_zero<U>(slot.had.*side)))});
+      wanted.push_back(value);
+    }
+  }
+
+  const U room = room_under<U>(ceiling, side, draft);
+  cap_each_phase(draft.pod, side, shares, room);
+  if (!ceiling.only_growth) {
+    for (Share<U>& share : shares) {
+      share.least = std::min(*share.value, least_of(*share.slot));
+    }
+    cap_each_phase(draft.pod, side, shares, room);
+  }
+
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    if (*shares[i].value < wanted[i]) {
+      draft.cut(*shares[i].slot, ceiling.reason,
+                fmt::format("a {} of {} wanted, but {} has room for {}", limits ? "limit" : "request",
+                            to_string(wanted[i]), ceiling.source, to_string(*shares[i].value)));
+    }
+  }
+}
+
+}  // namespace
+
+Resources containers_total(const Pod& pod) {
+  const Pod bare{.containers = pod.containers};
+  const Totals requests = total_requests(bare);
+  const Totals limits = total_limits(bare);
+  return {{requests.cpu, requests.memory}, {limits.cpu, limits.memory}};
+}
+
+Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Amounts& overhead) {
+  for (const Side side : {&Resources::requests, &Resources::limits}) {
+    for_each_resource([&]<Unit U>(U) {
+      std::optional<U>& most = (ceiling.most.*side).of<U>();
+      most = most && !(pod.pod_resources.*side).of<U>() ? std::optional(*most - or_zero<U>(overhead)) : std::nullopt;
+    });
+  }
+  return ceiling;
+}
+
+void cap_requests(Draft& draft, const Ceiling& ceiling) {
+  for_each_resource([&]<Unit U>(U) {
+    cap<U>(draft, ceiling, &Resources::requests, [](const Slot<U>& slot) { return slot.least_request; });
+  });
+}
+
+/// Limits first give up their distance from the requests. Only then do they take the requests down with them.
+void cap_limits(Draft& draft, const Ceiling& ceiling) {
+  for_each_resource([&]<Unit U>(U) {
+    cap<U>(draft, ceiling, &Resources::limits,
+           [](const Slot<U>& slot) { return std::max(slot.least_limit, slot.request()); });
+    cap<U>(draft, ceiling, &Resources::limits,
+           [](const Slot<U>& slot) { return std::max(slot.least_limit, slot.least_request); });
+  });
+  draft.for_each_slot([](const auto& slot) {
+    if (slot.writes_limit) {
+      slot.request() = std::min(slot.request(), slot.limit());
+    }
+  });
+}
+
+bool breaks(const Draft& draft, const Ceiling& ceiling) {
+  const Resources total = containers_total(draft.pod);
+  bool broken = false;
+  for (const Side side : {&Resources::requests, &Resources::limits}) {
+    for_each_resource(
+        [&]<Unit U>(U) { broken = broken || or_zero<U>(total.*side) > room_under<U>(ceiling, side, draft); });
+  }
+  return broken;
+}
+
+}  // namespace snug::fitting

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/fit.h"
+
+namespace snug::fitting {
+
+/// All that stays the same while one pod is fitted.
+struct Inputs {
+  const Pod& pod;
+  const Targets& targets;
+  const Vpa& vpa;
+  const Surroundings& surroundings;
+  const PodMemory* memory;  ///< Null for a pod that is being created.
+  Time now;
+
+  bool running() const { return memory != nullptr; }
+};
+
+template <Unit U>
+U or_zero(const Amounts& amounts) {
+  return amounts.of<U>().value_or(U{});
+}
+
+/// One resource of one container that snug sizes. As in Kubernetes, a zero limit is no limit.
+template <Unit U>
+struct Slot {
+  Container* container = nullptr;  ///< In the draft's pod, which holds the values being worked on.
+  const ContainerPolicy* policy = nullptr;
+  Resources had;
+  Resources original;
+
+  bool writes_limit = false;
+  bool tied = false;  ///< The limit must equal the request.
+  U least_request{};
+  U most_request = U::max();
+  U least_limit{};   ///< Never given up.
+  U wished_limit{};  ///< Given up where a LimitRange or a quota is in the way.
+  U most_limit = U::max();
+
+  U& request() const { return *container->resources.requests.of<U>(); }
+  /// Only where `writes_limit`.
+  U& limit() const { return *container->resources.limits.of<U>(); }
+  U had_request() const { return or_zero<U>(had.requests); }
+  U had_limit() const { return or_zero<U>(had.limits); }
+};
+
+/// A pod on its way to its final size. Slots point into it, so it stays where it is.
+struct Draft {
+  Draft(const Inputs& inputs, const Pod& start) : in(inputs), before(start), pod(start) {}
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  void for_each_slot(const auto& rule) {
+    for_each_resource([&]<Unit U>(U) {
+      for (Slot<U>& slot : slots.of<U>()) {
+        rule(slot);
+      }
+    });
+  }
+
+  template <Unit U>
+  void cut(const Slot<U>& slot, Reason reason, std::string detail) {
+    cuts.push_back({slot.container->name, U::resource, reason, std::move(detail)});
+  }
+
+  const Inputs& in;
+  const Pod& before;
+  Pod pod;
+  PerResource<std::vector<Slot<Millicores>>, std::vector<Slot<Bytes>>> slots;
+  std::vector<Cut> cuts;
+};
+
+/// The most that a pod's containers may have together.
+struct Ceiling {
+  Reason reason{};
+  std::string source;  ///< For people: `quota "compute"`.
+  Resources most;
+  bool only_growth = true;
+};
+
+}  // namespace snug::fitting

@@ -1,0 +1,169 @@
+#include "model/fit.h"
+
+#include <algorithm>
+
+#include "model/fit/rules.h"
+
+namespace snug {
+namespace fitting {
+namespace {
+
+/// Only what the rules read, as each attempt copies it.
+Pod outline_of(const Pod& pod) {
+  return {.containers = pod.containers,
+          .pod_resources = pod.pod_resources,
+          .overhead = pod.overhead,
+          .priority_class = pod.priority_class,
+          .has_deadline = pod.has_deadline};
+}
+
+void apply_rules(Draft& draft, PerResource<bool> resources, std::vector<Ceiling>& ceilings) {
+  open_slots(draft, resources);
+  leave_cpu_to_boot(draft);
+  follow_policy(draft);
+  stay_guaranteed(draft);
+  set_memory_floors(draft);
+
+  bound_requests_by_limit_range(draft);
+  keep_requests_inside_pod_resources(draft);
+  if (std::optional<Ceiling> node = node_ceiling(draft)) {
+    ceilings.push_back(std::move(*node));
+  }
+  for (const Ceiling& ceiling : ceilings) {
+    cap_requests(draft, ceiling);
+  }
+
+  keep_limit_ratio(draft);
+  keep_limits_inside_pod_resources(draft);
+  bound_limits_by_limit_range(draft);
+  for (const Ceiling& ceiling : ceilings) {
+    cap_limits(draft, ceiling);
+  }
+
+  keep_whole_cores(draft);
+  stay_burstable(draft);
+  warn_of_limits_above_nodes(draft);
+}
+
+/// Why the API server would refuse the pod, however empty its quotas are.
+std::optional<Cut> malformed(const Pod& pod, const Surroundings& surroundings) {
+  std::optional<Cut> refusal = limit_range_refusal(pod, surroundings.limit_rules);
+  refusal = refusal ? refusal : pod_resources_refusal(pod);
+  return refusal ? refusal : missing_for_quota(pod, surroundings);
+}
+
+/// Each rule gives way to the bounds that others set, so it takes a last look to see whether they all hold.
+std::optional<Cut> broken_rule(const Draft& draft, const std::vector<Ceiling>& ceilings) {
+  const Inputs& in = draft.in;
+  if (in.running()) {
+    if (std::optional<Cut> harm = harm_of_defaults(draft.pod, in)) {
+      return harm;
+    }
+    if (qos_of(draft.pod) != qos_of(in.pod)) {
+      return Cut{.reason = Reason::qos_class, .detail = "a running pod cannot change its QoS class"};
+    }
+  }
+  for (const Ceiling& ceiling : ceilings) {
+    if (breaks(draft, ceiling)) {
+      return Cut{.reason = ceiling.reason, .detail = "the smallest allowed size does not fit " + ceiling.source};
+    }
+  }
+  return malformed(draft.pod, in.surroundings);
+}
+
+/// Takes over what the slots changed, and none of the defaults around them.
+bool take_changes(Draft& draft, Pod& pod) {
+  bool changed = false;
+  draft.for_each_slot([&]<Unit U>(const Slot<U>& slot) {
+    Resources& size = pod.containers[slot.container - draft.pod.containers.data()].resources;
+    const Resources had = size;
+    size.requests.of<U>() = slot.request();
+    if (slot.writes_limit) {
+      size.limits.of<U>() = slot.limit();
+    }
+    changed = changed || size != had;
+  });
+  return changed;
+}
+
+/// One pass over the rules. Where they cannot hold for both resources, one of them may still change.
+bool improve(Pod& pod, std::vector<Cut>& cuts, const Inputs& in) {
+  const Pod start = with_defaults(pod, in.surroundings.limit_rules);
+  std::optional<Cut> broken;
+  for (const PerResource<bool> resources : {PerResource<bool>{true, true}, {.memory = true}, {.cpu = true}}) {
+    Draft draft(in, start);
+    std::vector<Ceiling> ceilings;
+    add_limit_range_ceilings(in, ceilings);
+    add_quota_ceilings(in, ceilings);
+    apply_rules(draft, resources, ceilings);
+
+    const bool same =
+        std::ranges::equal(draft.pod.containers, start.containers, {}, &Container::resources, &Container::resources);
+    if (same && !broken) {
+      cuts = std::move(draft.cuts);
+      return false;
+    }
+    if (same) {
+      continue;
+    }
+    if (std::optional<Cut> rule = broken_rule(draft, ceilings)) {
+      broken = broken ? broken : rule;
+      continue;
+    }
+    cuts = std::move(draft.cuts);
+    if (broken) {
+      cuts.push_back(*broken);
+    }
+    return take_changes(draft, pod);
+  }
+  cuts = {*broken};
+  return false;
+}
+
+/// Bounds such as "no more than it has" move with the pod, so after a cut the rules run again until nothing changes.
+/// That makes fitting a fitted pod a no-op. One more pass is the norm; it takes many only where room that one ceiling
+/// frees in one container goes to another bit by bit.
+Fit settle(Pod pod, const Inputs& in) {
+  constexpr int most_passes = 512;
+  Fit fit;
+  for (int pass = 0; pass < most_passes; ++pass) {
+    if (!improve(pod, fit.cuts, in) || fit.cuts.empty()) {
+      break;
+    }
+  }
+  fit.sizes = sizes_of(pod);
+  return fit;
+}
+
+}  // namespace
+}  // namespace fitting
+
+Targets targets_of(const Vpa& vpa) {
+  Targets targets;
+  for (const auto& [container, advice] : vpa.recommendation) {
+    targets.emplace(container, advice.target);
+  }
+  return targets;
+}
+
+Fit fit_new(const Pod& pod, const Targets& targets, const Vpa& vpa, const Surroundings& surroundings, Time now) {
+  const fitting::Inputs in{pod, targets, vpa, surroundings, nullptr, now};
+  Pod fresh = fitting::outline_of(pod);
+  for (Container& container : fresh.containers) {
+    container.resources = fitting::original_of(container, in);
+  }
+  return fitting::settle(with_defaults(std::move(fresh), surroundings.limit_rules), in);
+}
+
+Fit fit_running(const Pod& pod, const Targets& targets, const Vpa& vpa, const Surroundings& surroundings,
+                const PodMemory& memory, Time now) {
+  return fitting::settle(fitting::outline_of(pod), {pod, targets, vpa, surroundings, &memory, now});
+}
+
+std::optional<Cut> admission_refusal(const Pod& pod, const Surroundings& surroundings) {
+  const Pod stored = with_defaults(pod, surroundings.limit_rules);
+  const std::optional<Cut> refusal = fitting::malformed(stored, surroundings);
+  return refusal ? refusal : fitting::over_quota(stored, surroundings);
+}
+
+}  // namespace snug

@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/fit/rules.h"
+#include "model/quantity.h"
+
+namespace snug::fitting {
+namespace {
+
+/// Container runtimes refuse to start with only a few MiB.
+constexpr Totals smallest{1_m, 16_Mi};
+
+Millicores whole_cores_below(Millicores amount) { return scale_down(amount, 1, 1000) * 1000; }
+
+bool wants_whole_cores(const Slot<Millicores>& slot, const Vpa& vpa) {
+  return std::ranges::find(vpa.integer_cpu, slot.container->name) != vpa.integer_cpu.end();
+}
+
+template <Unit U>
+void apply_bounds(Draft& draft, Slot<U>& slot) {
+  const std::optional<U> least = slot.policy->min_allowed.template of<U>();
+  const std::optional<U> most = slot.policy->max_allowed.template of<U>();
+  if (most && *most < smallest.of<U>()) {
+    draft.cut(slot, Reason::max_allowed, fmt::format("{} is too small to run in", to_string(*most)));
+    slot.request() = slot.had_request();
+  } else if (most && slot.request() > *most) {
+    draft.cut(slot, Reason::max_allowed,
+              fmt::format("{} wanted, {} allowed", to_string(slot.request()), to_string(*most)));
+    slot.request() = *most;
+  } else if (least && slot.request() < *least) {
+    draft.cut(slot, Reason::min_allowed,
+              fmt::format("{} wanted, {} required", to_string(slot.request()), to_string(*least)));
+    slot.request() = std::min(*least, most.value_or(U::max()));
+  }
+  slot.least_request = smallest.of<U>();
+  slot.request() = std::max(slot.request(), slot.least_request);
+}
+
+/// A limit that snug does not write bounds the request.
+template <Unit U>
+void stay_below_fixed_limit(Draft& draft, Slot<U>& slot) {
+  if (slot.writes_limit || slot.had_limit() == U{}) {
+    return;
+  }
+  slot.most_request = std::min(slot.most_request, slot.had_limit());
+  slot.least_request = std::min(slot.least_request, slot.most_request);
+  if (slot.request() > slot.most_request) {
+    draft.cut(slot, slot.policy->requests_only ? Reason::requests_only : Reason::limit_range,
+              fmt::format("{} wanted, but the limit is {}", to_string(slot.request()), to_string(slot.had_limit())));
+    slot.request() = slot.most_request;
+  }
+}
+
+template <Unit U>
+U proportional_limit(const Slot<U>& slot, U request) {
+  const U original_request = or_zero<U>(slot.original.requests);
+  const U original_limit = or_zero<U>(slot.original.limits);
+  if (original_limit <= U{}) {
+    // The limit came later, so there is no ratio to keep.
+    return std::max(request, slot.had_limit());
+  }
+  if (original_request <= U{} || original_request >= original_limit) {
+    return request;
+  }
+  return scale_down(request, original_limit.count(), original_request.count());
+}
+
+}  // namespace
+
+Millicores limit_for(const Slot<Millicores>& slot, Millicores request) { return proportional_limit(slot, request); }
+Bytes limit_for(const Slot<Bytes>& slot, Bytes request) { return proportional_limit(slot, request); }
+
+void follow_policy(Draft& draft) {
+  for (const Slot<Millicores>& slot : draft.slots.cpu) {
+    if (wants_whole_cores(slot, draft.in.vpa)) {
+      slot.request() = whole_cores_below(slot.request() + 999_m);
+    }
+  }
+  draft.for_each_slot([&](auto& slot) {
+    apply_bounds(draft, slot);
+    stay_below_fixed_limit(draft, slot);
+  });
+}
+
+void keep_limit_ratio(Draft& draft) {
+  draft.for_each_slot([&](auto& slot) {
+    if (slot.writes_limit) {
+      slot.limit() =
+          slot.tied ? slot.request() : std::max({limit_for(slot, slot.request()), slot.wished_limit, slot.least_limit});
+    }
+  });
+}
+
+/// A fraction would cost the container its exclusive cores, so a cut goes on down to a whole number.
+void keep_whole_cores(Draft& draft) {
+  for (const Slot<Millicores>& slot : draft.slots.cpu) {
+    const Millicores whole = whole_cores_below(slot.request());
+    const bool shrinks_by_rounding = whole < slot.had_request() && slot.had_request() <= slot.request();
+    const Millicores least = std::max(slot.least_request, or_zero<Millicores>(slot.policy->min_allowed));
+    if (!wants_whole_cores(slot, draft.in.vpa) || whole < least || shrinks_by_rounding) {
+      continue;
+    }
+    if (slot.writes_limit && slot.limit() == slot.request()) {
+      slot.limit() = whole;
+    }
+    slot.request() = whole;
+  }
+}
+
+}  // namespace snug::fitting

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "model/fit/draft.h"
+
+/// The steps of `fit`, by the file that holds them.
+namespace snug::fitting {
+
+// left_alone.cpp
+
+/// A container's resources before snug first changed them.
+const Resources& original_of(const Container& container, const Inputs& in);
+/// Opens a slot, at its target, for each of `resources` in each container that snug sizes.
+void open_slots(Draft& draft, PerResource<bool> resources);
+
+// policy.cpp
+
+void follow_policy(Draft& draft);
+void keep_limit_ratio(Draft& draft);
+void keep_whole_cores(Draft& draft);
+
+/// The limit that goes with `request`.
+Millicores limit_for(const Slot<Millicores>& slot, Millicores request);
+Bytes limit_for(const Slot<Bytes>& slot, Bytes request);
+
+// floors.cpp
+
+void leave_cpu_to_boot(Draft& draft);
+void set_memory_floors(Draft& draft);
+/// Why the defaults that a resize brings with it make `resized` unsafe or illegal.
+std::optional<Cut> harm_of_defaults(const Pod& resized, const Inputs& in);
+
+// qos.cpp
+
+void stay_guaranteed(Draft& draft);
+void stay_burstable(Draft& draft);
+
+// limit_range.cpp
+
+void bound_requests_by_limit_range(Draft& draft);
+void bound_limits_by_limit_range(Draft& draft);
+void add_limit_range_ceilings(const Inputs& in, std::vector<Ceiling>& ceilings);
+std::optional<Cut> limit_range_refusal(const Pod& pod, const std::vector<LimitRule>& rules);
+
+// quota.cpp
+
+void add_quota_ceilings(const Inputs& in, std::vector<Ceiling>& ceilings);
+/// A quota on a request or a limit makes every container state it.
+std::optional<Cut> missing_for_quota(const Pod& pod, const Surroundings& surroundings);
+std::optional<Cut> over_quota(const Pod& pod, const Surroundings& surroundings);
+
+// schedulable.cpp
+
+void keep_requests_inside_pod_resources(Draft& draft);
+void keep_limits_inside_pod_resources(Draft& draft);
+std::optional<Cut> pod_resources_refusal(const Pod& pod);
+std::optional<Ceiling> node_ceiling(const Draft& draft);
+void warn_of_limits_above_nodes(Draft& draft);
+
+// ceiling.cpp
+
+/// What the containers need together, without overhead or pod-level resources.
+Resources containers_total(const Pod& pod);
+/// A ceiling on whole-pod totals, as one on the containers. Pod-level resources stand in for theirs, which are then
+/// free.
+Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Amounts& overhead);
+void cap_requests(Draft& draft, const Ceiling& ceiling);
+void cap_limits(Draft& draft, const Ceiling& ceiling);
+bool breaks(const Draft& draft, const Ceiling& ceiling);
+
+}  // namespace snug::fitting

@@ -1,0 +1,189 @@
+#include "test/unit/model/fit_cases.h"
+
+#include <random>
+#include <string>
+
+namespace snug::test {
+namespace {
+
+class Dice {
+ public:
+  explicit Dice(std::uint32_t seed) : engine_(seed) {}
+
+  std::int64_t between(std::int64_t least, std::int64_t most) {
+    return least + static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(most - least + 1));
+  }
+  bool chance(int percent) { return between(1, 100) <= percent; }
+
+  /// In millicores or MiB, and half of the time not a round number.
+  template <Unit U>
+  U amount(std::int64_t least, std::int64_t most) {
+    const std::int64_t unit = U::resource == Resource::cpu ? 1 : (1_Mi).count();
+    const std::int64_t count = between(least, most);
+    return U(chance(50) ? std::max(count / 50 * 50, least) * unit : count * unit + between(0, unit - 1));
+  }
+
+  Amounts amounts(int percent, std::int64_t least, std::int64_t most) {
+    Amounts result;
+    for_each_resource([&]<Unit U>(U) {
+      if (chance(percent)) {
+        result.of<U>() = amount<U>(least, most);
+      }
+    });
+    return result;
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+Resources random_size(Dice& dice, Qos qos, int limit_percent) {
+  Resources size;
+  if (qos == Qos::best_effort) {
+    return size;
+  }
+  size.requests = dice.amounts(qos == Qos::guaranteed || limit_percent == 100 ? 100 : 85, 20, 500);
+  for_each_resource([&]<Unit U>(U) {
+    const std::optional<U> request = size.requests.of<U>();
+    if (qos == Qos::guaranteed) {
+      size.limits.of<U>() = request;
+    } else if (request && dice.chance(limit_percent)) {
+      size.limits.of<U>() = dice.chance(25) ? *request : scale_down(*request, dice.between(11, 40), 10);
+    }
+  });
+  return size;
+}
+
+Pod random_pod(Dice& dice) {
+  const Qos qos = dice.chance(70) ? Qos::burstable : dice.chance(85) ? Qos::guaranteed : Qos::best_effort;
+  const int limit_percent = dice.chance(65) ? 100 : 50;
+  Pod pod{.key = {"shop", "web"}, .uid = "uid-web"};
+  const auto add = [&](const std::string& name, ContainerKind kind, int percent) {
+    if (dice.chance(percent)) {
+      pod.containers.push_back({.name = name, .kind = kind, .resources = random_size(dice, qos, limit_percent)});
+    }
+  };
+  add("proxy", ContainerKind::native_sidecar, 30);
+  add("setup", ContainerKind::init, 25);
+  add("app", ContainerKind::regular, 100);
+  add("worker", ContainerKind::regular, 45);
+  add("agent", ContainerKind::regular, 20);
+  for (Container& container : pod.containers) {
+    container.unobserved = container.name == "agent";
+    container.skipped = dice.chance(5);
+    container.has_liveness_probe = dice.chance(10);
+    container.runtime.jvm = dice.chance(10);
+    container.runtime.max_heap = container.runtime.jvm ? dice.amounts(50, 64, 1000).memory : std::nullopt;
+  }
+  if (dice.chance(15)) {
+    pod.overhead = {50_m, 64_Mi};
+  }
+  if (dice.chance(6)) {
+    const Totals requests = total_requests(pod);
+    pod.pod_resources.requests = {requests.cpu + dice.amount<Millicores>(1, 500),
+                                  requests.memory + dice.amount<Bytes>(1, 500)};
+    pod.pod_resources.limits = {*pod.pod_resources.requests.cpu * 4, *pod.pod_resources.requests.memory * 4};
+  }
+  pod.has_deadline = dice.chance(10);
+  pod.record.original = sizes_of(pod);
+  return pod;
+}
+
+ContainerPolicy random_policy(Dice& dice, const std::string& name) {
+  return {.container = name,
+          .off = dice.chance(8),
+          .min_allowed = dice.amounts(25, 20, 400),
+          .max_allowed = dice.amounts(25, 400, 2000),
+          .controlled = {dice.chance(90), dice.chance(90)},
+          .requests_only = dice.chance(20)};
+}
+
+LimitRule random_limit_rule(Dice& dice, bool whole_pod) {
+  LimitRule rule{.whole_pod = whole_pod,
+                 .min = dice.amounts(35, 10, whole_pod ? 400 : 100),
+                 .max = dice.amounts(45, whole_pod ? 1500 : 1000, whole_pod ? 5000 : 3000)};
+  for_each_resource([&]<Unit U>(U) {
+    if (dice.chance(30)) {
+      rule.max_ratio_milli.of<U>() = dice.between(10, 40) * 100;
+    }
+    if (!whole_pod && (rule.max.of<U>() || rule.min.of<U>() || dice.chance(30))) {
+      rule.defaults.requests.of<U>() = dice.amount<U>(101, 200);
+      if (rule.max.of<U>() || dice.chance(70)) {
+        const std::int64_t ratio = rule.max_ratio_milli.of<U>().value_or(3000);
+        rule.defaults.limits.of<U>() = scale_down(*rule.defaults.requests.of<U>(),
+                                                  dice.between(1000, std::max<std::int64_t>(ratio - 1, 1000)), 1000);
+      }
+    }
+  });
+  return rule;
+}
+
+Quota random_quota(Dice& dice, const std::string& name) {
+  Quota quota{.name = name, .hard = {dice.amounts(50, 1000, 6000), dice.amounts(35, 2000, 12000)}};
+  quota.used = {dice.amounts(100, 0, 600), dice.amounts(100, 0, 600)};
+  if (dice.chance(30)) {
+    quota.scopes = {{dice.chance(50) ? "Terminating" : "NotTerminating", Requirement::Operator::exists}};
+  }
+  return quota;
+}
+
+Surroundings random_surroundings(Dice& dice) {
+  Surroundings surroundings{.replicas = static_cast<int>(dice.between(1, 3)), .surge = dice.chance(50) ? 1 : 0};
+  for (const bool whole_pod : {false, true}) {
+    if (dice.chance(40)) {
+      surroundings.limit_rules.push_back(random_limit_rule(dice, whole_pod));
+    }
+  }
+  for (const char* name : {"compute", "team"}) {
+    if (dice.chance(30)) {
+      surroundings.quotas.push_back(random_quota(dice, name));
+    }
+  }
+  for (std::int64_t nodes = dice.between(0, 2); nodes > 0; --nodes) {
+    surroundings.nodes.largest.push_back({dice.amount<Millicores>(1000, 4000), dice.amount<Bytes>(1000, 4000)});
+  }
+  if (dice.chance(10)) {
+    surroundings.hpas.push_back({.utilisation = {{"", {.cpu = true}}}});
+  }
+  return surroundings;
+}
+
+}  // namespace
+
+FitCase random_fit_case(std::uint32_t seed) {
+  Dice dice(seed);
+  FitCase result{.pod = random_pod(dice), .surroundings = random_surroundings(dice)};
+  result.vpa.mode = UpdateMode::in_place_or_recreate;
+  for (const char* name : {"*", "app", "proxy", "agent"}) {
+    if (dice.chance(50)) {
+      result.vpa.policies.push_back(random_policy(dice, name));
+    }
+  }
+  if (dice.chance(10)) {
+    result.vpa.integer_cpu = {"app"};
+  }
+  for (const Container& container : result.pod.containers) {
+    result.targets[container.name] = dice.amounts(90, 1, dice.chance(50) ? 300 : 4000);
+    if (dice.chance(80)) {
+      const Bytes peak = scale_down(container.resources.limits.memory.value_or(500_Mi), dice.between(5, 100), 100);
+      result.memory[container.name] = {.latest = peak, .peak = peak};
+    }
+  }
+  return result;
+}
+
+void start(Pod& pod, Surroundings& surroundings) {
+  pod.phase = Phase::running;
+  for (Container& container : pod.containers) {
+    container.status = {.in_force = container.resources, .allocated = container.resources.requests};
+  }
+  surroundings.pods = {&pod};
+  for (Quota& quota : surroundings.quotas) {
+    for_each_resource([&]<Unit U>(U) {
+      *quota.used.requests.of<U>() += total_requests(pod).of<U>();
+      *quota.used.limits.of<U>() += total_limits(pod).of<U>();
+    });
+  }
+}
+
+}  // namespace snug::test
