@@ -51,6 +51,19 @@ void offer(CLI::App& command, Flag& flag) {
   option->take_all();
 }
 
+/// Go's flag parsers also take `--kube_api_qps` and `-v=4`. CLI11 wants the arguments last first.
+std::vector<std::string> arguments(int argc, char** argv) {
+  std::vector<std::string> all(std::reverse_iterator(argv + argc), std::reverse_iterator(argv + 1));
+  for (std::string& argument : all) {
+    if (argument.starts_with("--")) {
+      std::replace(argument.begin(), std::ranges::find(argument, '='), '_', '-');
+    } else if (argument.starts_with('-') && argument.find('=') == 2) {
+      argument.erase(2, 1);
+    }
+  }
+  return all;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("snug right-sizes Kubernetes pods without causing an outage.", "snug");
   app.set_version_flag("--version", "snug " SNUG_VERSION);
@@ -68,7 +81,7 @@ int run(int argc, char** argv) {
     }
   }
   try {
-    app.parse(argc, argv);
+    app.parse(arguments(argc, argv));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : exit_usage;
   }

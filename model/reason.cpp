@@ -127,6 +127,14 @@ constexpr auto reasons = std::to_array<ReasonText>({
      "The node itself ran out of memory, so the kill says nothing about the limit.", ""},
     {Reason::state_unreadable, "StateUnreadable", "The `snug.vpa/state` annotation is corrupt, or from a newer snug.",
      "Remove the annotation, or upgrade snug."},
+    {Reason::usage_source_failing, "UsageSourceFailing", "Usage cannot be read, so nothing shrinks.",
+     "Repair the usage source."},
+    {Reason::checkpoint_unreadable, "CheckpointUnreadable",
+     "A checkpoint cannot be read. It is left as it is, and the target does not fall.",
+     "Upgrade snug, or delete the checkpoint to start a new history."},
+    {Reason::overlapping_vpa, "OverlappingVPA", "An older VPA has these pods.", "Delete one of the two."},
+    {Reason::upstream_active, "UpstreamActive", "Upstream's autoscaler is still acting on this workload.",
+     "Stop it, or add the namespace to its `--ignored-vpa-object-namespaces`."},
 });
 
 constexpr bool in_enum_order() {

@@ -89,6 +89,12 @@ enum class Reason : std::uint8_t {
   leak_suspected,
   node_out_of_memory,
   state_unreadable,
+
+  // What the controller finds.
+  usage_source_failing,
+  checkpoint_unreadable,
+  overlapping_vpa,
+  upstream_active,
 };
 
 struct ReasonText {

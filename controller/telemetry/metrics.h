@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/selector.h"
+#include "model/units.h"
 
 namespace snug {
 
@@ -15,6 +16,12 @@ using Histogram = std::function<void(const Labels& labels, double value)>;
 
 /// Reports one series. Series with equal labels must not repeat.
 using Report = std::function<void(const Labels& labels, double value)>;
+
+/// In cores or bytes, as Prometheus wants them.
+template <Unit U>
+double in_base_units(U amount) {
+  return static_cast<double>(amount.count()) / (U::resource == Resource::cpu ? 1000 : 1);
+}
 
 /// What `/metrics` serves. Counters and histograms must not outlive it.
 class Metrics {
@@ -45,16 +52,17 @@ class Metrics {
 /// Times the steps of one pass. It reports the step `total` when it ends.
 class StepTimer {
  public:
-  explicit StepTimer(const Histogram& histogram) : histogram_(histogram) {}
+  using Clock = std::chrono::steady_clock;
+
+  explicit StepTimer(const Histogram& histogram, Clock::time_point began = Clock::now())
+      : histogram_(histogram), began_(began) {}
 
   void finished(const std::string& step);
   void end() const;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   const Histogram& histogram_;
-  Clock::time_point began_ = Clock::now();
+  Clock::time_point began_;
   Clock::time_point step_began_ = began_;
 };
 

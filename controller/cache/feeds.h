@@ -1,0 +1,37 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+
+#include "controller/cache/cache.h"
+#include "controller/cache/custom_owners.h"
+#include "controller/cache/scope.h"
+#include "controller/kube/watch.h"
+
+namespace snug {
+
+/// The watches that fill the cache.
+class Feeds {
+ public:
+  Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache);
+
+  /// Every kind has been listed once.
+  bool synced() const;
+
+  /// No watch is known to be behind. Nothing is disrupted otherwise.
+  bool fresh() const;
+
+  /// What keeps a watch from working.
+  std::optional<std::string> problem() const;
+
+  /// Why the VPA's target cannot be found.
+  std::optional<std::string> target_problem(const Vpa& vpa) const;
+
+ private:
+  const Cache& cache_;
+  std::list<kube::Watch> watches_;
+  CustomOwners custom_owners_;
+};
+
+}  // namespace snug

@@ -1,0 +1,44 @@
+#include "controller/cache/following.h"
+
+#include <nlohmann/json.hpp>
+
+#include "controller/cache/fields.h"
+#include "controller/json/quote.h"
+#include "controller/json/time_text.h"
+
+namespace snug {
+namespace {
+
+constexpr int version = 1;
+
+}  // namespace
+
+std::optional<Following> decode_following(std::string_view text) try {
+  if (text.empty()) {
+    return std::nullopt;
+  }
+  const JsonDocument document(text);
+  const auto expires = document["expires"].time();
+  if (document["version"].integer() != version || !expires) {
+    return std::nullopt;
+  }
+  Following following{.expires = *expires};
+  for (const auto& [container, value] : document["cpu"].members()) {
+    if (const auto cpu = decode_amount<Millicores>(value); cpu > 0_m) {
+      following.cpu.emplace(container, *cpu);
+    }
+  }
+  return following;
+} catch (const JsonError&) {
+  return std::nullopt;
+}
+
+std::string encode_following(const Following& following) {
+  nlohmann::json json{{"version", version}, {"expires", to_rfc3339(following.expires)}};
+  for (const auto& [container, cpu] : following.cpu) {
+    json["cpu"][container] = to_string(cpu);
+  }
+  return json_text(json);
+}
+
+}  // namespace snug

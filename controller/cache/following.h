@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/vpa.h"
+
+/// The annotation `snug.vpa/following`: `{"version":1,"expires":"…","cpu":{"app":"250m"}}`.
+namespace snug {
+
+/// Empty if it cannot be read, so that the held size applies.
+std::optional<Following> decode_following(std::string_view text);
+std::string encode_following(const Following& following);
+
+}  // namespace snug

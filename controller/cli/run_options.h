@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "controller/cache/scope.h"
+#include "controller/cli/flags.h"
+#include "controller/kube/config.h"
+#include "controller/kube/leader.h"
+#include "controller/loops/leading_roles.h"
+
+namespace snug {
+
+/// Everything that the flags of `snug run` set.
+struct RunOptions {
+  std::vector<std::string> roles{"recommender", "updater", "admission"};
+  bool admit = true;
+  bool dry_run = false;
+  std::string address;
+  int verbosity = 4;
+  Scope scope;
+  std::vector<Totals> larger_nodes;
+  Duration usage_stale_after{};
+
+  kube::ConnectionFlags connection;
+  kube::LeaderOptions election;
+  LeadingOptions leading;
+};
+
+void declare_run_flags(Flags& flags, RunOptions& options);
+
+/// Fills in what follows from other flags, and warns of those that mean nothing to snug. Throws
+/// `std::invalid_argument` where flags contradict each other.
+void complete(RunOptions& options, const Flags& flags);
+
+}  // namespace snug

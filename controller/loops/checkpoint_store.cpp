@@ -1,0 +1,96 @@
+#include "controller/loops/checkpoint_store.h"
+
+#include "controller/kube/watch.h"
+#include "controller/telemetry/log.h"
+
+namespace snug {
+namespace {
+
+std::string path_of(const std::string& ns, const std::string& name = {}) {
+  return kube::path_of("autoscaling.k8s.io/v1", ns, "verticalpodautoscalercheckpoints", name);
+}
+
+bool succeeded(const kube::Reply& reply, std::string_view complaint) {
+  if (!reply.ok() && !reply.held_back) {
+    log::warning(complaint, {{"error", reply.describe()}});
+  }
+  return reply.ok();
+}
+
+}  // namespace
+
+void adopt(const StoredCheckpoint& stored, Kept& kept) {
+  const std::string& container = stored.checkpoint.container;
+  if (stored.problem.empty()) {
+    kept.history.load(stored.checkpoint, now());
+    kept.stored[container] = stored.has_annotations;
+    kept.unreadable.erase(container);
+  } else if (kept.unreadable.insert_or_assign(container, stored.key.name + ": " + stored.problem).second) {
+    log::warning("a checkpoint cannot be read", {{"checkpoint", to_string(stored.key)}, {"error", stored.problem}});
+  }
+}
+
+CheckpointStore::CheckpointStore(const Context& context)
+    : context_(context),
+      writes_(context.metrics.counter("snug_checkpoint_writes_total", "Checkpoint writes, by result.")) {}
+
+Task<bool> CheckpointStore::list(std::function<void(const StoredCheckpoint&)> each) const {
+  const kube::Collection all{.path = path_of(context_.scope.only), .field_selector = context_.scope.field_selector()};
+  const kube::Listed listed =
+      co_await kube::list(context_.client, all, [&each](Json object) { each(decode_checkpoint(object)); });
+  co_return succeeded(listed.reply, "could not list checkpoints");
+}
+
+Task<bool> CheckpointStore::load(Key vpa, std::string container, Kept& kept) const {
+  const kube::Reply reply =
+      co_await context_.client.send(kube::get(path_of(vpa.ns, checkpoint_name(vpa.name, container))));
+  if (reply.status == 404) {
+    kept.unreadable.erase(container);
+    co_return true;
+  }
+  if (!succeeded(reply, "could not read a checkpoint")) {
+    co_return false;
+  }
+  StoredCheckpoint stored = decode_checkpoint(reply.json().root());
+  // VPA `a-b` with container `c` and VPA `a` with container `b-c` share a name.
+  if (stored.vpa != vpa.name || stored.checkpoint.container != container) {
+    stored.problem = "it belongs to the VPA \"" + stored.vpa + "\"";
+    stored.checkpoint.container = container;
+  }
+  adopt(stored, kept);
+  co_return true;
+}
+
+Task<> CheckpointStore::save(Key vpa, Checkpoint checkpoint, Kept& kept) const {
+  const std::string& container = checkpoint.container;
+  if (kept.unreadable.contains(container)) {
+    co_return;
+  }
+  kube::Reply reply{.status = 404};
+  if (const auto stored = kept.stored.find(container); stored != kept.stored.end()) {
+    reply = co_await context_.client.send(kube::patch(path_of(vpa.ns, checkpoint_name(vpa.name, container)),
+                                                      kube::Patch::json,
+                                                      encode_checkpoint_patch(checkpoint, stored->second, now())));
+  }
+  if (reply.status == 404) {
+    reply = co_await context_.client.send(kube::post(path_of(vpa.ns), encode_checkpoint(vpa, checkpoint, now())));
+  }
+  // It exists after all, or is not as it was loaded.
+  if (reply.status == 409 || reply.status == 422) {
+    co_await load(vpa, container, kept);
+  }
+  writes_({{"result", reply.ok() ? "ok" : "error"}});
+  if (succeeded(reply, "could not write a checkpoint")) {
+    kept.stored[container] = true;
+    kept.history.saved(checkpoint, now());
+  }
+}
+
+Task<> CheckpointStore::remove(Key checkpoint) const {
+  const kube::Reply reply = co_await context_.client.send(kube::remove(path_of(checkpoint.ns, checkpoint.name)));
+  if (reply.status != 404 && succeeded(reply, "could not delete a checkpoint")) {
+    log::info("deleted an unused checkpoint", {{"checkpoint", to_string(checkpoint)}});
+  }
+}
+
+}  // namespace snug

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+
+#include "controller/cache/checkpoint.h"
+#include "controller/loops/context.h"
+#include "recommender/history.h"
+
+namespace snug {
+
+/// A VPA's history, and what is known of its checkpoints in the cluster.
+struct Kept {
+  History history;
+  ByName<bool> stored;  ///< The containers whose checkpoint was loaded or written; true if it has annotations.
+  ByName<std::string> unreadable;  ///< Those whose checkpoint must be left alone, and why.
+};
+
+/// Reads and writes checkpoints. It overwrites none that it has not loaded. A `Kept` outlives the task that is given
+/// it.
+class CheckpointStore {
+ public:
+  explicit CheckpointStore(const Context& context);
+
+  /// These two give false if a call failed.
+  Task<bool> list(std::function<void(const StoredCheckpoint&)> each) const;
+  Task<bool> load(Key vpa, std::string container, Kept& kept) const;
+
+  Task<> save(Key vpa, Checkpoint checkpoint, Kept& kept) const;
+  Task<> remove(Key checkpoint) const;
+
+ private:
+  const Context& context_;
+  Counter writes_;
+};
+
+void adopt(const StoredCheckpoint& stored, Kept& kept);
+
+}  // namespace snug

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "controller/cache/cache.h"
+#include "controller/cache/feeds.h"
+#include "controller/cache/scope.h"
+#include "controller/kube/client.h"
+#include "controller/telemetry/metrics.h"
+
+namespace snug {
+
+/// What the loops share. All of it outlives them.
+struct Context {
+  Executor executor;
+  kube::Client client;  ///< It writes only while this replica leads.
+  Scope scope;
+  Cache& cache;
+  const Feeds& feeds;
+  Metrics& metrics;
+  /// This replica leads, and its cache is filled.
+  std::function<bool()> active;
+
+  bool dry_run() const { return client.read_only(); }
+};
+
+}  // namespace snug

@@ -1,0 +1,139 @@
+#include "controller/loops/leading_roles.h"
+
+#include "controller/loops/preflight.h"
+#include "controller/telemetry/log.h"
+#include "controller/telemetry/workload_metrics.h"
+
+namespace snug {
+
+using namespace std::chrono_literals;
+
+LeadingRoles::LeadingRoles(const Context& context, LeadingOptions options, std::unique_ptr<UsageSource> source,
+                           std::function<bool()> admission_works)
+    : context_(context),
+      options_(std::move(options)),
+      source_(std::move(source)),
+      usage_(options_.recommender.settings.stale_after) {
+  if (options_.recommend) {
+    recommender_.emplace(context, options_.recommender);
+  }
+  if (options_.update) {
+    updater_.emplace(
+        context, options_.updater, usage_,
+        UpdaterPeers{.admission_works = std::move(admission_works), .unpublished_advice = [this](const Key& vpa) {
+                       return recommender_ ? recommender_->unpublished(vpa) : nullptr;
+                     }});
+    report_workload_requests(context.metrics, context.cache, context.active);
+    spawn(context.executor, update_forever());
+    spawn(context.executor, follow_version());
+  }
+  spawn(context.executor, sample_forever());
+  context.metrics.gauge("snug_usage_last_success_timestamp_seconds", "When usage was last read without an error.",
+                        [this](const Report& report) {
+                          if (last_good_sample_ && context_.active()) {
+                            report({}, std::chrono::duration<double>(last_good_sample_->time_since_epoch()).count());
+                          }
+                        });
+}
+
+void LeadingRoles::leadership_changed() {
+  if (recommender_) {
+    recommender_->reset();
+  }
+  new_term_.notify();
+}
+
+bool LeadingRoles::alive() const {
+  // A slow usage source or API server stretches a pass, and a restart would cure neither.
+  const auto recent = [](Instant heartbeat, Duration interval) {
+    return steady_now() - heartbeat < std::max<Duration>(5 * interval, 5min);
+  };
+  return recent(sampler_heartbeat_, options_.sampling_interval()) &&
+         (!updater_ || recent(updater_heartbeat_, options_.updater.interval));
+}
+
+Task<> LeadingRoles::stop() {
+  if (recommender_) {
+    co_await recommender_->save_all();
+  }
+}
+
+Task<> LeadingRoles::wait_until_active(Instant& heartbeat) const {
+  for (heartbeat = steady_now(); !context_.active(); heartbeat = steady_now()) {
+    co_await sleep(200ms);
+  }
+}
+
+Task<> LeadingRoles::sample_forever() {
+  Instant recommender_due;
+  for (;;) {
+    co_await wait_until_active(sampler_heartbeat_);
+    if (recommender_ && !recommender_->started()) {
+      co_await recommender_->start();
+      recommender_due = {};
+    }
+    const Instant began = steady_now();
+    UsageProblems problems = co_await sample();
+    if (recommender_ && began >= recommender_due) {
+      recommender_due = began + options_.recommender.interval - options_.sampling_interval() / 2;
+      co_await recommender_->pass(std::move(problems), began);
+    }
+    co_await new_term_.wait(until(began + options_.sampling_interval()));
+  }
+}
+
+Task<> LeadingRoles::update_forever() {
+  for (;;) {
+    co_await wait_until_active(updater_heartbeat_);
+    const Instant due = steady_now() + options_.updater.interval;
+    co_await updater_->pass();
+    co_await sleep(until(due));
+  }
+}
+
+/// A cluster is upgraded under a running snug.
+Task<> LeadingRoles::follow_version() {
+  for (;;) {
+    co_await sleep(10min);
+    int& minor = options_.updater.settings.kubernetes_minor;
+    minor = (co_await read_minor_version(context_.client)).value_or(minor);
+  }
+}
+
+std::vector<WantedPod> LeadingRoles::wanted_pods() const {
+  std::vector<WantedPod> wanted;
+  for (const auto& [key, pod] : context_.cache.pods.all()) {
+    if (pod.phase == Phase::running && !context_.cache.vpas_above(key.ns, pod.owner).empty()) {
+      wanted.push_back({.key = key, .node = pod.node});
+    }
+  }
+  return wanted;
+}
+
+Task<UsageProblems> LeadingRoles::sample() {
+  const std::vector<WantedPod> wanted = wanted_pods();
+  const UsageSink sink = [&](const Key& pod, std::string_view container, const UsageSample& sample) {
+    if (!std::ranges::binary_search(wanted, pod, {}, &WantedPod::key)) {
+      return;
+    }
+    if (updater_) {
+      usage_.add(pod, container, sample, now());
+    }
+    if (recommender_) {
+      recommender_->add_sample(pod, container, sample);
+    }
+  };
+  UsageProblems problems = co_await source_->read(wanted, sink);
+  usage_.drop_stale(now());
+  if (problems.empty()) {
+    last_good_sample_ = now();
+  } else {
+    log::warning("could not read usage", {{"namespace", problems.begin()->first}, {"error", problems.begin()->second}});
+  }
+  if (updater_) {
+    updater_->look_at_all();
+  }
+  co_return problems;
+}
+
+}  // namespace snug

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "controller/loops/context.h"
+#include "controller/loops/recent_usage.h"
+#include "controller/loops/recommender_loop.h"
+#include "controller/loops/updater_loop.h"
+#include "controller/usage/source.h"
+
+namespace snug {
+
+struct LeadingOptions {
+  bool recommend = true;
+  bool update = true;
+  RecommenderOptions recommender;
+  UpdaterOptions updater;
+
+  /// Both roles share the samples.
+  Duration sampling_interval() const {
+    return std::min(recommend ? recommender.interval : Duration::max(), update ? updater.interval : Duration::max());
+  }
+};
+
+/// The roles that only the leader plays, and the clock that drives their passes.
+class LeadingRoles {
+ public:
+  LeadingRoles(const Context& context, LeadingOptions options, std::unique_ptr<UsageSource> source,
+               std::function<bool()> admission_works);
+
+  /// To be called whenever leadership is won or lost.
+  void leadership_changed();
+
+  /// False if a loop has been stuck for long.
+  bool alive() const;
+
+  Task<> stop();
+
+ private:
+  Task<> sample_forever();
+  Task<> update_forever();
+  Task<> follow_version();
+  Task<> wait_until_active(Instant& heartbeat) const;
+  Task<UsageProblems> sample();
+  std::vector<WantedPod> wanted_pods() const;
+
+  const Context& context_;
+  LeadingOptions options_;
+  std::unique_ptr<UsageSource> source_;
+  RecentUsage usage_;
+  std::optional<RecommenderLoop> recommender_;
+  std::optional<UpdaterLoop> updater_;
+  Signal new_term_;
+  Instant sampler_heartbeat_ = steady_now();
+  Instant updater_heartbeat_ = steady_now();
+  std::optional<Time> last_good_sample_;
+};
+
+}  // namespace snug

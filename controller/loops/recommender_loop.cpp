@@ -1,0 +1,309 @@
+#include "controller/loops/recommender_loop.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "controller/cache/annotation.h"
+#include "controller/cache/following.h"
+#include "controller/cache/lookup.h"
+#include "controller/loops/pressure_events.h"
+#include "controller/loops/requests.h"
+
+namespace snug {
+namespace {
+
+/// A change that is not worth a write of its own is published after this many passes.
+constexpr int passes_between_refreshes = 30;
+
+std::set<std::string> container_names(const Cache& cache, const Vpa& vpa) {
+  const auto recommended = std::views::keys(vpa.recommendation);
+  std::set<std::string> names(recommended.begin(), recommended.end());
+  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target)) {
+    for (const Container& container : pod->containers) {
+      names.insert(container.name);
+    }
+  }
+  if (const Owner* target = cache.owners.find(owner_key(vpa.key.ns, vpa.target)); target && target->pod_template) {
+    const auto templated = std::views::keys(target->pod_template->containers);
+    names.insert(templated.begin(), templated.end());
+  }
+  return names;
+}
+
+}  // namespace
+
+RecommenderLoop::RecommenderLoop(const Context& context, const RecommenderOptions& options)
+    : context_(context),
+      options_(options),
+      checkpoints_(context),
+      metrics_(context.metrics,
+               [this](const auto& visit) {
+                 for (const auto& [key, tracked] : tracked_) {
+                   if (const Vpa* vpa = context_.cache.vpas.find(key); vpa && context_.active() && handles(*vpa)) {
+                     visit(*vpa, tracked->history.container_count());
+                   }
+                 }
+               }),
+      queue_(context.executor, options.workers, [this](Key key) { return reconcile(std::move(key)); }),
+      pressure_events_(watch_pressure_events(context, [this](const Key& pod, auto container, Bytes used, Time at) {
+        for_each_history_of(pod, [&](const Vpa& vpa, const Pod&, Tracked& tracked) {
+          tracked.history.add_eviction(vpa, container, used, at);
+          queue_.add(vpa.key);
+        });
+      })) {
+  context.cache.subscribe([this](const Key& key, Urgency urgency) { queue_.add(key, urgency); });
+}
+
+bool RecommenderLoop::handles(const Vpa& vpa) const {
+  return vpa.recommender == options_.name || (vpa.recommender.empty() && options_.name == "default");
+}
+
+const Advice* RecommenderLoop::unpublished(const Key& vpa) const {
+  const auto found = tracked_.find(vpa);
+  return found == tracked_.end() ? nullptr : found->second->unpublished.get();
+}
+
+std::shared_ptr<RecommenderLoop::Tracked> RecommenderLoop::track(const Key& vpa) {
+  auto& tracked = tracked_[vpa];
+  if (!tracked) {
+    tracked = std::make_shared<Tracked>(Tracked{{.history = History(options_.settings)}});
+  }
+  tracked->seen = now();
+  return tracked;
+}
+
+void RecommenderLoop::reset() {
+  started_ = false;
+  ++term_;
+  tracked_.clear();
+}
+
+Task<> RecommenderLoop::start() {
+  reset();
+  const int term = term_;
+  for (const auto& [key, vpa] : context_.cache.vpas.all()) {
+    if (handles(vpa)) {
+      track(key)->loaded = options_.use_checkpoints;
+    }
+  }
+  const auto adopt_own = [this](const StoredCheckpoint& stored) {
+    if (const auto found = tracked_.find({.ns = stored.key.ns, .name = stored.vpa}); found != tracked_.end()) {
+      adopt(stored, *found->second);
+    }
+  };
+  const bool loaded = !options_.use_checkpoints || co_await checkpoints_.list(adopt_own);
+  started_ = loaded && term == term_;
+  next_collection_ = steady_now() + options_.checkpoints_gc_interval;
+}
+
+void RecommenderLoop::for_each_history_of(const Key& key,
+                                          const std::function<void(const Vpa&, const Pod&, Tracked&)>& visit) {
+  const Pod* pod = context_.cache.pods.find(key);
+  if (!pod || !started_ || !context_.active()) {
+    return;
+  }
+  for (const Vpa* vpa : context_.cache.vpas_above(key.ns, pod->owner)) {
+    const auto found = tracked_.find(vpa->key);
+    if (found != tracked_.end() && found->second->loaded && vpa->problems.empty()) {
+      visit(*vpa, *pod, *found->second);
+    }
+  }
+}
+
+void RecommenderLoop::add_sample(const Key& key, std::string_view container, const UsageSample& sample) {
+  for_each_history_of(key, [&](const Vpa& vpa, const Pod& pod, Tracked& tracked) {
+    observe(vpa, pod, tracked);
+    tracked.history.add_sample(vpa, pod, container, sample);
+    metrics_.sampled(vpa, container, sample);
+  });
+}
+
+void RecommenderLoop::observe(const Vpa& vpa, const Pod& pod, Tracked& tracked) {
+  const Node* node = context_.cache.node(pod.node);
+  const PodSituation situation{.daemon_set = pod.owner && pod.owner->kind == "DaemonSet",
+                               .node_out_of_memory = node ? node->memory_pressure_at : std::nullopt};
+  if (tracked.history.observe(vpa, pod, situation, now())) {
+    tracked.urgency = Urgency::urgent;
+    metrics_.killed(vpa, pod);
+  }
+}
+
+Task<> RecommenderLoop::pass(UsageProblems problems, Instant sampling_began) {
+  StepTimer timer(metrics_.steps, sampling_began);
+  timer.finished("LoadMetrics");
+  metrics_.source_answered(!problems.empty());
+  usage_problems_ = std::move(problems);
+  for (const Key& key : std::views::keys(context_.cache.vpas.all())) {
+    queue_.add(key);
+  }
+  co_await queue_.settle(options_.interval);
+  timer.finished("UpdateVPAs");
+  if (steady_now() >= next_collection_) {
+    next_collection_ = steady_now() + options_.checkpoints_gc_interval;
+    co_await collect_garbage();
+  }
+  timer.finished("GarbageCollect");
+  timer.end();
+}
+
+Task<Next> RecommenderLoop::reconcile(Key key) {
+  const Vpa* vpa = context_.cache.vpas.find(key);
+  if (!started_ || !context_.active() || !vpa) {
+    co_return Next{};
+  }
+  if (!handles(*vpa)) {
+    tracked_.erase(key);
+    co_return Next{};
+  }
+  const auto tracked = track(key);
+  if (!tracked->loaded) {
+    tracked->loaded = co_await load(key, *tracked);
+    co_return Next{.failed = !tracked->loaded, .at = now()};
+  }
+  Advice advice = advise(*vpa, *tracked);
+  if (context_.dry_run()) {
+    tracked->unpublished = std::make_unique<Advice>(std::move(advice));
+    co_return Next{};
+  }
+  const Written written = co_await publish(key, std::move(advice), *tracked);
+  // A checkpoint that cannot be written is tried again on the next pass, and delays no recommendation meanwhile.
+  if (written == Written::done && options_.use_checkpoints) {
+    co_await save(key, *tracked);
+  }
+  co_return next_after(written);
+}
+
+/// For a VPA that came after the start. It may bring checkpoints, from a restore or from another recommender.
+Task<bool> RecommenderLoop::load(Key key, Tracked& tracked) {
+  if (options_.use_checkpoints) {
+    for (const std::string& container : container_names(context_.cache, *context_.cache.vpas.find(key))) {
+      if (!co_await checkpoints_.load(key, container, tracked)) {
+        co_return false;
+      }
+    }
+  }
+  co_return true;
+}
+
+Advice RecommenderLoop::advise(const Vpa& vpa, Tracked& tracked) {
+  if (!vpa.problems.empty()) {
+    return {.recommendation = vpa.recommendation};
+  }
+  const auto pods = context_.cache.pods_below(vpa.key.ns, vpa.target);
+  for (const Pod* pod : pods) {
+    observe(vpa, *pod, tracked);
+  }
+  tracked.history.keep_only(pods);
+  Advice advice = tracked.history.recommend(vpa, now());
+  for (const std::string& container : std::views::keys(tracked.unreadable)) {
+    const auto published = vpa.recommendation.find(container);
+    if (published != vpa.recommendation.end() && !policy_for(vpa, container).off) {
+      advice.recommendation[container] = at_least(advice.recommendation[container], published->second);
+    }
+  }
+  return advice;
+}
+
+RecommenderState RecommenderLoop::state_of(const Vpa& vpa, const Tracked& tracked, const Advice& advice) const {
+  RecommenderState state{.has_recommendation = !advice.recommendation.empty(),
+                         .has_pods = !live_pods(context_.cache, vpa).empty()};
+  if (!vpa.problems.empty()) {
+    state.unsupported = fmt::format("The spec is invalid: {}", fmt::join(vpa.problems, "; "));
+  } else if (const auto problem = context_.feeds.target_problem(vpa)) {
+    state.unsupported = "Cannot read targetRef. Reason: " + *problem;
+  }
+  if (const auto problem = usage_problems_.find(vpa.key.ns); problem != usage_problems_.end() && state.has_pods) {
+    state.findings.push_back({.reason = Reason::usage_source_failing, .detail = problem->second});
+  }
+  for (const Note& note : advice.notes) {
+    state.findings.push_back({.reason = note.reason, .subject = note.container, .detail = note.detail});
+  }
+  for (const std::string& problem : std::views::values(tracked.unreadable)) {
+    state.findings.push_back({.reason = Reason::checkpoint_unreadable, .detail = problem});
+  }
+  return state;
+}
+
+Task<Written> RecommenderLoop::publish(Key key, Advice advice, Tracked& tracked) {
+  const Vpa* vpa = context_.cache.vpas.find(key);
+  const auto conditions = replace_conditions(vpa->conditions, Author::recommender,
+                                             recommender_conditions(state_of(*vpa, tracked, advice)), now());
+  const std::int64_t generation = vpa->generation;
+  const bool news = conditions != vpa->conditions || differs_enough(vpa->recommendation, advice.recommendation) ||
+                    (generation != vpa->observed_generation && generation != tracked.published_generation);
+  const bool overdue = now() - tracked.published > passes_between_refreshes * options_.interval &&
+                       advice.recommendation != vpa->recommendation;
+  if (news || overdue) {
+    metrics_.publishing(*vpa, advice.recommendation, live_pods(context_.cache, *vpa).size(), now());
+    const Written written =
+        co_await write_vpa(context_, write_recommendation(*vpa, advice.recommendation, conditions), tracked.urgency);
+    if (written != Written::done) {
+      co_return written;
+    }
+    tracked.published = now();
+    tracked.published_generation = generation;
+  }
+  tracked.urgency = Urgency::routine;
+
+  vpa = context_.cache.vpas.find(key);
+  if (!vpa || advice.following == vpa->following) {
+    co_return Written::done;
+  }
+  const auto text = advice.following ? std::optional(encode_following(*advice.following)) : std::nullopt;
+  co_return co_await write_vpa(context_, write_annotation(*vpa, annotation::following, text), Urgency::routine);
+}
+
+Task<> RecommenderLoop::save(Key key, Tracked& tracked) {
+  for (Checkpoint& checkpoint : tracked.history.worth_saving(now())) {
+    if (!queue_.urgently_wanted(key)) {
+      co_await checkpoints_.save(key, std::move(checkpoint), tracked);
+    }
+  }
+}
+
+Task<> RecommenderLoop::save_all() {
+  if (!started_ || !context_.active() || !options_.use_checkpoints || context_.dry_run()) {
+    co_return;
+  }
+  for (const auto& [key, tracked] : std::map(tracked_)) {
+    if (tracked->loaded && context_.cache.vpas.find(key)) {
+      for (Checkpoint& checkpoint : tracked->history.save()) {
+        co_await checkpoints_.save(key, std::move(checkpoint), *tracked);
+      }
+    }
+  }
+}
+
+Task<> RecommenderLoop::collect_garbage() {
+  // A history outlasts its VPA for a while, in case the VPA or its CRD is only being applied anew.
+  std::erase_if(tracked_, [this](const auto& entry) {
+    return !context_.cache.vpas.find(entry.first) && now() - entry.second->seen > options_.checkpoints_gc_interval;
+  });
+  std::vector<Key> unused;
+  for (const auto& [key, tracked] : std::map(tracked_)) {
+    if (const Vpa* vpa = context_.cache.vpas.find(key)) {
+      for (const std::string& container : tracked->history.expire(*vpa, now())) {
+        if (tracked->stored.erase(container) > 0) {
+          unused.push_back({.ns = key.ns, .name = checkpoint_name(key.name, container)});
+        }
+      }
+    }
+    for (const auto& [container, problem] : ByName<std::string>(tracked->unreadable)) {
+      co_await checkpoints_.load(key, container, *tracked);
+    }
+  }
+  if (!options_.use_checkpoints || context_.dry_run()) {
+    co_return;
+  }
+  co_await checkpoints_.list([&](const StoredCheckpoint& stored) {
+    const Key vpa{.ns = stored.key.ns, .name = stored.vpa};
+    if (context_.feeds.fresh() && !context_.cache.vpas.find(vpa) && !tracked_.contains(vpa)) {
+      unused.push_back(stored.key);
+    }
+  });
+  for (const Key& checkpoint : unused) {
+    co_await checkpoints_.remove(checkpoint);
+  }
+}
+
+}  // namespace snug

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "controller/kube/watch.h"
+#include "controller/loops/checkpoint_store.h"
+#include "controller/loops/context.h"
+#include "controller/loops/key_queue.h"
+#include "controller/loops/recommendation_status.h"
+#include "controller/loops/recommender_metrics.h"
+#include "controller/loops/vpa_write.h"
+#include "controller/usage/source.h"
+#include "recommender/history.h"
+
+namespace snug {
+
+struct RecommenderOptions {
+  std::string name = "default";
+  Duration interval = std::chrono::minutes(1);
+  Duration checkpoints_gc_interval = std::chrono::minutes(10);
+  int workers = 10;
+  bool use_checkpoints = true;
+  RecommenderSettings settings;
+};
+
+/// Keeps each VPA's history, and publishes what it recommends.
+class RecommenderLoop {
+ public:
+  RecommenderLoop(const Context& context, const RecommenderOptions& options);
+
+  /// Drops what it knew, since another leader may have learnt more. It does nothing until it has started again.
+  void reset();
+
+  /// Loads every checkpoint. It has started only if that worked.
+  Task<> start();
+  bool started() const { return started_; }
+
+  void add_sample(const Key& pod, std::string_view container, const UsageSample& sample);
+
+  /// Looks at every VPA again, after a round of samples.
+  Task<> pass(UsageProblems problems, Instant sampling_began);
+
+  /// For a clean stop.
+  Task<> save_all();
+
+  /// What a dry run would have published.
+  const Advice* unpublished(const Key& vpa) const;
+
+ private:
+  struct Tracked : Kept {
+    bool loaded = false;
+    Urgency urgency = Urgency::routine;
+    std::int64_t published_generation = 0;  ///< Older CRDs drop `observedGeneration`.
+    Time published;
+    Time seen;
+    std::unique_ptr<Advice> unpublished;
+  };
+
+  bool handles(const Vpa& vpa) const;
+  std::shared_ptr<Tracked> track(const Key& vpa);
+  void for_each_history_of(const Key& pod, const std::function<void(const Vpa&, const Pod&, Tracked&)>& visit);
+  void observe(const Vpa& vpa, const Pod& pod, Tracked& tracked);
+
+  Task<Next> reconcile(Key key);
+  Task<bool> load(Key key, Tracked& tracked);
+  RecommenderState state_of(const Vpa& vpa, const Tracked& tracked, const Advice& advice) const;
+  Advice advise(const Vpa& vpa, Tracked& tracked);
+  Task<Written> publish(Key key, Advice advice, Tracked& tracked);
+  Task<> save(Key key, Tracked& tracked);
+  Task<> collect_garbage();
+
+  const Context& context_;
+  const RecommenderOptions& options_;
+  CheckpointStore checkpoints_;
+  std::map<Key, std::shared_ptr<Tracked>> tracked_;
+  UsageProblems usage_problems_;
+  bool started_ = false;
+  int term_ = 0;
+  Instant next_collection_;
+  RecommenderMetrics metrics_;
+  KeyQueue queue_;
+  std::list<kube::Watch> pressure_events_;
+};
+
+}  // namespace snug

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "controller/telemetry/metrics.h"
+#include "model/pod.h"
+#include "model/usage.h"
+#include "model/vpa.h"
+
+namespace snug {
+
+/// Upstream's label `vpa_size_log2`.
+std::string size_label(std::size_t pods);
+
+/// Upstream's `vpa_recommender_`, `vpa_quality_` and `vpa_resources_` metrics, and the count of kills.
+class RecommenderMetrics {
+ public:
+  using VisitVpa = std::function<void(const Vpa& vpa, std::size_t histories)>;
+
+  RecommenderMetrics(Metrics& metrics, std::function<void(const VisitVpa&)> for_each_vpa);
+
+  void sampled(const Vpa& vpa, std::string_view container, const UsageSample& sample) const;
+  void killed(const Vpa& vpa, const Pod& pod) const;
+  void publishing(const Vpa& vpa, const Recommendation& next, std::size_t pods, Time now) const;
+  void source_answered(bool failed) const;
+
+  const Histogram steps;
+
+ private:
+  struct Quality {
+    Histogram over;
+    Histogram under;
+    Histogram recommended;
+  };
+
+  template <Unit U>
+  void compare(const Vpa& vpa, std::string_view container, U used, bool oom) const;
+
+  Histogram first_recommendation_;
+  Counter responses_;
+  Counter kills_;
+  Counter resource_reads_;
+  Counter missing_;
+  Histogram relative_;
+  Histogram changes_;
+  PerResource<Quality> quality_;
+};
+
+}  // namespace snug

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "controller/kube/request.h"
+#include "model/pod.h"
+#include "model/vpa.h"
+#include "updater/execution.h"
+
+/// The writes that the loops send. Each holds only for the version of the object that it was decided on.
+namespace snug {
+
+kube::Request write_conditions(const Vpa& vpa, const std::vector<Condition>& conditions);
+
+kube::Request write_recommendation(const Vpa& vpa, const Recommendation& recommendation,
+                                   const std::vector<Condition>& conditions);
+
+/// No value removes the annotation.
+kube::Request write_annotation(const Vpa& vpa, std::string_view key, const std::optional<std::string>& value);
+
+/// `pod` tells init containers from the others.
+kube::Request request_for(const Call& call, const Pod& pod);
+
+Reply::Status status_of(const kube::Reply& reply);
+
+}  // namespace snug

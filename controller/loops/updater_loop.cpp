@@ -1,0 +1,167 @@
+#include "controller/loops/updater_loop.h"
+
+#include "controller/cache/decode.h"
+#include "controller/cache/records.h"
+#include "controller/loops/requests.h"
+#include "controller/loops/workload_view.h"
+
+namespace snug {
+namespace {
+
+constexpr std::size_t workers = 8;
+
+/// A condition whose figures alone have moved is rewritten after this many passes.
+constexpr int passes_between_refreshes = 10;
+
+Written written_by(Execution::Result result) {
+  if (result == Execution::Result::failed) {
+    return Written::failed;
+  }
+  return result == Execution::Result::stale ? Written::stale : Written::done;
+}
+
+}  // namespace
+
+UpdaterLoop::UpdaterLoop(const Context& context, const UpdaterOptions& options, const RecentUsage& usage,
+                         UpdaterPeers peers)
+    : context_(context),
+      options_(options),
+      usage_(usage),
+      peers_(std::move(peers)),
+      limit_(options.settings),
+      report_(context),
+      queue_(context.executor, workers, [this](Key key) { return reconcile(std::move(key)); }) {
+  context.cache.subscribe([this](const Key& key, Urgency urgency) { queue_.add(key, urgency); });
+}
+
+void UpdaterLoop::look_at_all() {
+  for (const Key& key : std::views::keys(context_.cache.vpas.all())) {
+    queue_.add(key);
+  }
+}
+
+Task<> UpdaterLoop::pass() {
+  StepTimer timer(report_.steps);
+  report_.begin_pass();
+  look_at_all();
+  timer.finished("ListVPAs");
+  co_await queue_.settle(options_.interval);
+  timer.finished("EvictPods");
+  timer.end();
+}
+
+Task<Next> UpdaterLoop::reconcile(Key key) {
+  const Vpa* vpa = context_.cache.vpas.find(key);
+  if (!vpa || !context_.active()) {
+    limit_.forget(key);
+    report_.forget(key);
+    published_.erase(key);
+    co_return Next{};
+  }
+  Decision decision = decide(*vpa);
+  const Plan& plan = decision.plan;
+  if (context_.dry_run()) {
+    for (const Action& action : plan.actions) {
+      report_.would_execute(key, action);
+    }
+    co_return Next{};
+  }
+  limit_.charge(key, plan, now());
+  Written written = co_await carry_out(key, plan);
+  // After a write the findings are out of date, and that write has put the key on the queue again.
+  const bool wrote = written == Written::done && (plan.record || !plan.actions.empty());
+  if (wrote) {
+    co_return Next{.at = now()};
+  }
+  written = std::max(written, co_await publish(key, std::move(decision.findings)));
+  co_return written == Written::done ? Next{.at = plan.look_again} : next_after(written);
+}
+
+UpdaterLoop::Decision UpdaterLoop::decide(const Vpa& cached) {
+  std::optional<Vpa> advised;
+  if (const Advice* advice = peers_.unpublished_advice(cached.key)) {
+    advised = cached;
+    advised->recommendation = advice->recommendation;
+    advised->following = advice->following;
+  }
+  const Time at = now();
+  WorkloadView view(context_.cache, advised ? *advised : cached, usage_, at);
+  view.budget.allowance = limit_.allowance(at);
+  view.budget.admission_works = peers_.admission_works();
+  view.budget.cache_fresh = context_.feeds.fresh();
+
+  Decision decision{.plan = plan(view.workload, view.budget, options_.settings, at)};
+  for (const Hold& hold : decision.plan.holds) {
+    decision.findings.push_back({.reason = hold.reason, .subject = hold.pod, .detail = hold.detail});
+  }
+  if (view.rival) {
+    decision.findings.push_back({.reason = Reason::overlapping_vpa, .detail = view.rival->key.name});
+  }
+  report_.planned(view.workload, decision.plan, decision.findings);
+  return decision;
+}
+
+Task<Written> UpdaterLoop::carry_out(Key key, const Plan& plan) {
+  Written recorded = Written::done;
+  if (plan.record) {
+    const bool urgent = std::ranges::any_of(plan.actions, &Action::urgent);
+    recorded = co_await write_vpa(
+        context_, write_annotation(*context_.cache.vpas.find(key), state_annotation, encode(*plan.record)),
+        urgent ? Urgency::urgent : Urgency::routine);
+  }
+  Written worst = recorded;
+  for (const Action& action : plan.actions) {
+    // A disruption is on record by now, so it goes ahead; other routine work makes way for a kill.
+    const bool goes = action.urgent || (recorded == Written::done && (action.disrupts || !queue_.urgently_wanted(key)));
+    if (goes) {
+      worst = std::max(worst, co_await execute(key, action));
+    }
+  }
+  co_return worst;
+}
+
+Task<Written> UpdaterLoop::execute(Key key, Action action) {
+  const Pod* cached = context_.cache.pods.find(action.pod);
+  const Pod planned_for = cached ? *cached : Pod{};
+  Execution execution(std::move(action), now());
+  while (auto call = execution.next()) {
+    co_await send(execution, std::move(*call), planned_for);
+  }
+  report_.executed(key, execution);
+  co_return written_by(execution.result());
+}
+
+Task<> UpdaterLoop::send(Execution& execution, Call call, const Pod& planned_for) {
+  kube::Request request = request_for(call, planned_for);
+  request.urgent = execution.action().urgent;
+  const kube::Reply reply = co_await context_.client.send(std::move(request));
+
+  std::optional<Pod> pod;
+  if (reply.ok() && call.kind == Call::Kind::update_pdb) {
+    put_reply(context_.cache.pdbs, decode_pdb(reply.json().root()));
+  } else if (reply.ok() && call.kind != Call::Kind::evict) {
+    pod = decode_pod(reply.json().root());
+  }
+  execution.answer({.status = status_of(reply), .message = reply.message, .pod = pod ? &*pod : nullptr});
+  if (pod && !call.dry_run) {
+    put_reply(context_.cache.pods, std::move(*pod));
+  }
+}
+
+Task<Written> UpdaterLoop::publish(Key key, std::vector<Finding> findings) {
+  const Vpa* vpa = context_.cache.vpas.find(key);
+  if (!vpa) {
+    co_return Written::done;
+  }
+  const auto conditions =
+      replace_conditions(vpa->conditions, Author::updater, conditions_for(Author::updater, findings), now());
+  const bool overdue = now() - published_[key] > passes_between_refreshes * options_.interval &&
+                       !std::ranges::is_permutation(conditions, vpa->conditions);
+  if (same_states(conditions, vpa->conditions) && !overdue) {
+    co_return Written::done;
+  }
+  published_[key] = now();
+  co_return co_await write_vpa(context_, write_conditions(*vpa, conditions), Urgency::routine);
+}
+
+}  // namespace snug
