@@ -1,7 +1,34 @@
+# docs/install.md explains the choices. Names follow the Kubernetes VPA's own chart wherever it has the same setting.
+
 nameOverride: ""
 fullnameOverride: ""
+commonLabels: {}
 
-# Kinds other than Kubernetes' own that a VerticalPodAutoscaler may name, or that stand between it and its pods.
+image:
+  # `make image` builds it. Push it to your registry, and name it here.
+  repository: snug
+  # The chart's appVersion if empty.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+## What snug does
+
+# Act in this namespace only, with no right to anything in another. All namespaces if empty.
+vpaObjectNamespace: ""
+# Or act everywhere but in these.
+ignoredVpaObjectNamespaces: []
+# Decide, log and count, but write nothing and install no webhook.
+dryRun: false
+# false: never resize a running pod.
+inPlace: true
+# classic, steady or adaptive. If empty: adaptive, except for VPAs that came with another recommender's history.
+algorithm: ""
+# metrics-api, kubelet (for clusters without metrics-server) or external.
+usageSource: metrics-api
+
+# Kinds other than Kubernetes' own that a VPA may name, or that stand between it and its pods.
 customOwners:
   - apiGroup: argoproj.io
     resources: [rollouts]
@@ -9,3 +36,147 @@ customOwners:
 rbac:
   create: true
   extraRules: []
+
+## The pods
+
+# true: one Deployment and ServiceAccount per role. Each setting of this section may then be repeated under a role.
+splitRoles: false
+
+replicas: 2
+revisionHistoryLimit: 10
+updateStrategy: {}
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+# If empty, replicas prefer different nodes.
+affinity: {}
+topologySpreadConstraints: []
+priorityClassName: ""
+hostNetwork: false
+annotations: {}
+podLabels: {}
+podAnnotations: {}
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65534
+  runAsGroup: 65534
+  seccompProfile:
+    type: RuntimeDefault
+containerSecurityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+serviceAccount:
+  create: true
+  # That of the Deployment if empty.
+  name: ""
+  labels: {}
+  annotations: {}
+podDisruptionBudget:
+  # Rendered only above one replica, so that it never blocks a drain.
+  enabled: true
+  minAvailable: 1
+  # Replaces minAvailable if set.
+  maxUnavailable: ""
+leaderElection:
+  enabled: true
+  # The release's namespace and the Deployment's name if empty.
+  resourceNamespace: ""
+  resourceName: ""
+  leaseDuration: 15s
+  renewDeadline: 10s
+  retryPeriod: 2s
+
+# These four may always be repeated under a role, and add up.
+extraArgs: []
+extraEnv: []
+volumes: []
+volumeMounts: []
+
+## The roles
+
+recommender:
+  enabled: true
+
+updater:
+  enabled: true
+
+admissionController:
+  enabled: true
+  service:
+    # <fullname>-webhook if empty.
+    name: ""
+    annotations: {}
+    # The first one is the webhook's; its targetPort is where snug listens.
+    ports:
+      - name: https
+        port: 443
+        targetPort: 8000
+        protocol: TCP
+  mutatingWebhookConfiguration:
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    # Added to the selectors for snug's scope and for its own pods.
+    namespaceSelector: {}
+    objectSelector: {}
+    annotations: {}
+  # true: snug creates the webhook configuration itself, and `helm uninstall` leaves it behind.
+  registerWebhook: false
+
+  # Certificates come from cert-manager if that is enabled, else from `tls` if it has any, else from snug itself.
+  certManager:
+    enabled: false
+    issuerRef: {}
+    createSelfSignedIssuer:
+      enabled: false
+    duration: 168h
+    renewBefore: 24h
+  certGen:
+    # false: use the existing Secret `tls.secretName`, with the keys ca.crt, tls.crt and tls.key.
+    enabled: true
+  tls:
+    # <fullname>-tls if empty.
+    secretName: ""
+    # true: put these three PEM texts in that Secret.
+    create: false
+    caCert: ""
+    cert: ""
+    key: ""
+
+## Network and monitoring
+
+metrics:
+  # Serves /metrics, /healthz and /readyz.
+  port: 8942
+
+networkPolicy:
+  enabled: false
+  # Who may reach the webhook (the API server) and the metrics, as NetworkPolicy peers. Anyone if empty.
+  webhookFrom: []
+  metricsFrom: []
+  # NetworkPolicy egress rules. snug needs the API server, and Prometheus or the kubelets if it reads those.
+  # Egress is not limited if empty.
+  egress: []
+
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 30s
+
+prometheusRule:
+  enabled: false
+  labels: {}
+
+grafanaDashboard:
+  # A ConfigMap for Grafana's dashboard sidecar.
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}

@@ -16,3 +16,11 @@ def render(release: str = "snug", namespace: str = "snug", values: Json = {}) ->
         [program("helm"), "template", release, CHART, f"--namespace={namespace}", "--values=-"], json.dumps(values)
     )
     return [document for document in yaml.load_all(text, yaml.CSafeLoader) if document]
+
+
+def of_kind(objects: list[Json], kind: str) -> list[Json]:
+    return [each for each in objects if each["kind"] == kind]
+
+
+def arguments(deployment: Json) -> list[str]:
+    return list(deployment["spec"]["template"]["spec"]["containers"][0]["args"])

@@ -22,7 +22,7 @@ from support.waiting import eventually
 
 BINARY = Path(os.environ.get("SNUG_BINARY", REPOSITORY / "build/snug")).resolve()
 
-_RBAC_KINDS = ("ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
+_INSTALLED_KINDS = ("Secret", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -46,16 +46,20 @@ class Installation:
         self.cluster = cluster
         self.folder = folder
         self.scope = scope
-        #: Of the release, its namespace and its ServiceAccount.
+        #: Of the release, its namespace, its ServiceAccount and the leader's lease.
         self.name = f"snug-{secrets.token_hex(4)}"
         self.webhook_name = f"{self.name}-webhook-config"
+        self.admission_lease = f"{self.name}-admission"
+        self.tls_secret = f"{self.name}-tls"
         self.replicas: list[Snug] = []
         #: Set by a test that withdraws a permission on purpose.
         self.expects_denials = False
         self._audit_offset = cluster.audit_log.stat().st_size if cluster.audit_log.exists() else 0
         cluster.api.create(manifest("Namespace", self.name))
-        self.rbac = [each for each in chart.render(self.name, self.name, values) if each["kind"] in _RBAC_KINDS]
-        for each in self.rbac:
+        # No Service leads to a process outside the cluster, so snug registers its webhook itself, by URL.
+        values = {**values, "admissionController": {"registerWebhook": True, **values.get("admissionController", {})}}
+        self.objects = [each for each in chart.render(self.name, self.name, values) if each["kind"] in _INSTALLED_KINDS]
+        for each in self.objects:
             cluster.api.create(each)
         self.certificate = issue(cluster.authority, folder / self.name)
 
@@ -77,7 +81,7 @@ class Installation:
             for replica in self.replicas:
                 replica.kill()
             self.cluster.api.delete(path_of("MutatingWebhookConfiguration", self.webhook_name))
-            for each in self.rbac:
+            for each in self.objects:
                 self.cluster.api.delete(path_to(each))
             self.cluster.api.delete(path_of("Namespace", self.name))
 
@@ -121,6 +125,10 @@ class Snug:
             "--recommender-interval": "1s",
             "--updater-interval": "1s",
             "--leader-elect-resource-namespace": installation.name,
+            "--leader-elect-resource-name": installation.name,
+            "--status-lease-name": installation.admission_lease,
+            "--admission-controller-status-lease-name": installation.admission_lease,
+            "--certificate-secret": installation.tls_secret,
             "--webhook-bind-address": "127.0.0.1",
             "--port": self.webhook_port,
             "--register-by-url": "true",

@@ -1,60 +1,49 @@
-{{- $name := include "snug.fullname" . }}
+{{- /* A Role and its binding, or a ClusterRole if there is no namespace. */}}
+{{- define "snug.grant" }}
+{{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
+{{- $metadata := include "snug.metadata" (list .root .name (dict "namespace" .namespace "clusterScoped" (empty .namespace))) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+{{ $metadata }}
+rules: {{- .rules | trim | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+{{ $metadata }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ .name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ quote .to }}, namespace: {{ quote .root.Release.Namespace }}}
+{{- end }}
+
+{{- $accounts := dict }}
+{{- range $c := include "snug.components" . | fromJsonArray }}
+{{- if and $c.serviceAccount.create (not (hasKey $accounts $c.serviceAccountName)) }}
+{{- $_ := set $accounts $c.serviceAccountName true }}
+---
 apiVersion: v1
 kind: ServiceAccount
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: {{ $name }}
-rules:
-  - {apiGroups: [""], resources: [pods, nodes, namespaces, limitranges, resourcequotas, replicationcontrollers], verbs: [get, list, watch]}
-  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [list, watch]}
-  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list, watch]}
-  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
-  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
-  - {apiGroups: [policy], resources: [poddisruptionbudgets/status], verbs: [update, patch]}
-  - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [get, list, watch, patch]}
-  - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
-  - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get, list, watch, create, update, patch, delete]}
-  - {apiGroups: [""], resources: [pods, pods/resize], verbs: [patch]}
-  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
-  - {apiGroups: [""], resources: [events], verbs: [list, watch, create, patch]}
-  - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [get, list, watch, create, update, patch]}
-  {{- range .Values.customOwners }}
-  - {apiGroups: [{{ .apiGroup }}], resources: {{ toJson .resources }}, verbs: [list, watch]}
-  - {apiGroups: [{{ .apiGroup }}], resources: [{{ range .resources }}{{ . }}/scale, {{ end }}], verbs: [get]}
-  {{- end }}
-  {{- range .Values.rbac.extraRules }}
-  - {{ toJson . }}
-  {{- end }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ $name }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
-subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace }}
-rules:
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, update, patch]}
-  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, patch]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
-subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
+{{ include "snug.metadata" (list $ $c.serviceAccountName $c.serviceAccount) }}
+{{- end }}
+
+{{- if $.Values.rbac.create }}
+{{- $to := dict "root" $ "to" $c.serviceAccountName }}
+{{- include "snug.grant" (merge (dict "name" $c.name "rules" (include "snug.rules.cluster" (list $ $c))) $to) }}
+{{- include "snug.grant" (merge (dict
+      "name" (print $c.name "-workloads")
+      "namespace" $.Values.vpaObjectNamespace
+      "rules" (include "snug.rules.workloads" (list $ $c))) $to) }}
+{{- if and $c.elects (not $.Values.dryRun) }}
+{{- include "snug.grant" (merge (dict
+      "name" (print $c.name "-leader")
+      "namespace" $c.leaseNamespace
+      "rules" (include "snug.rules.lease" $c.leaseName)) $to) }}
+{{- end }}
+{{- if has "admission" $c.roles }}
+{{- include "snug.grant" (merge (dict
+      "name" (print $c.name "-webhook")
+      "namespace" $.Release.Namespace
+      "rules" (include "snug.rules.admission" (list $ $c))) $to) }}
+{{- end }}
+{{- end }}
+{{- end }}

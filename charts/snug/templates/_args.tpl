@@ -1,0 +1,69 @@
+{{/* The arguments of one component, as a YAML list. Takes (list $ component). */}}
+{{- define "snug.args" -}}
+{{- $ := first . }}
+{{- $c := last . }}
+- run
+- --roles={{ join "," $c.roles }}
+- --address=:{{ $.Values.metrics.port | int }}
+{{- if and $.Values.vpaObjectNamespace $.Values.ignoredVpaObjectNamespaces }}
+{{- fail "set only one of vpaObjectNamespace and ignoredVpaObjectNamespaces" }}
+{{- end }}
+{{- with $.Values.vpaObjectNamespace }}
+- --vpa-object-namespace={{ . }}
+{{- end }}
+{{- with $.Values.ignoredVpaObjectNamespaces }}
+- --ignored-vpa-object-namespaces={{ join "," . }}
+{{- end }}
+{{- if $.Values.dryRun }}
+- --dry-run=true
+{{- end }}
+{{- if not $.Values.inPlace }}
+- --in-place=false
+{{- end }}
+{{- with $.Values.algorithm }}
+- --algorithm={{ . }}
+{{- end }}
+{{- if ne $.Values.usageSource "metrics-api" }}
+- --usage-source={{ $.Values.usageSource }}
+{{- end }}
+
+{{- if $c.elects }}
+- --leader-elect=true
+- --leader-elect-resource-namespace={{ $c.leaseNamespace }}
+- --leader-elect-resource-name={{ $c.leaseName }}
+- --leader-elect-lease-duration={{ $c.leaderElection.leaseDuration }}
+- --leader-elect-renew-deadline={{ $c.leaderElection.renewDeadline }}
+- --leader-elect-retry-period={{ $c.leaderElection.retryPeriod }}
+{{- end }}
+
+{{- if and (has "updater" $c.roles) (include "snug.certificates" $) }}
+- --admission-controller-status-lease-name={{ include "snug.admissionLease" $ }}
+{{- end }}
+
+{{- if has "admission" $c.roles }}
+- --status-lease-name={{ include "snug.admissionLease" $ }}
+{{- $admission := $.Values.admissionController }}
+{{- $certificates := include "snug.certificates" $ }}
+- --port={{ (first $admission.service.ports).targetPort | int }}
+- --webhook-service={{ include "snug.webhookService" $ }}
+- --webhook-config-name={{ include "snug.webhookConfig" $ }}
+- --register-webhook={{ $admission.registerWebhook }}
+{{- if $admission.registerWebhook }}
+- --webhook-timeout-seconds={{ $admission.mutatingWebhookConfiguration.timeoutSeconds | int }}
+- --webhook-failure-policy-fail={{ eq $admission.mutatingWebhookConfiguration.failurePolicy "Fail" }}
+{{- else }}
+- --patch-ca-bundle={{ ne $certificates "cert-manager" }}
+{{- end }}
+{{- if eq $certificates "snug" }}
+- --certificate-secret={{ include "snug.tlsSecret" $ }}
+{{- else }}
+- --client-ca-file=/etc/tls-certs/ca.crt
+- --tls-cert-file=/etc/tls-certs/tls.crt
+- --tls-private-key=/etc/tls-certs/tls.key
+{{- end }}
+{{- end }}
+
+{{- range $c.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end }}

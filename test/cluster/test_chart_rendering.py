@@ -1,0 +1,139 @@
+"""What the chart renders, for each way to set it up."""
+
+import base64
+import subprocess
+
+import pytest
+
+from support.chart import CHART, arguments, of_kind, render
+from support.processes import program, run
+from support.snug import BINARY
+
+SUPPLIED = {"tls": {"create": True, "caCert": "the CA", "cert": "the certificate", "key": "the key"}}
+CERT_MANAGER = {"certManager": {"enabled": True, "createSelfSignedIssuer": {"enabled": True}}}
+SETUPS = {
+    "default": {},
+    "split": {"splitRoles": True, "vpaObjectNamespace": "shop", "admissionController": SUPPLIED},
+    "tuned": {
+        "ignoredVpaObjectNamespaces": ["kube-system", "vault"],
+        "inPlace": False,
+        "algorithm": "steady",
+        "usageSource": "kubelet",
+        "admissionController": {"registerWebhook": True},
+    },
+    "cert-manager": {"admissionController": CERT_MANAGER},
+    "dry run": {"dryRun": True},
+}
+
+
+def rules(objects):
+    return [rule for each in objects if each["kind"] in ("Role", "ClusterRole") for rule in each["rules"]]
+
+
+def test_lint():
+    assert "0 chart(s) failed" in run([program("helm"), "lint", "--strict", CHART])
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+def test_the_binary_accepts_the_arguments(setup, tmp_path):
+    missing = tmp_path / "no-kubeconfig"
+    for deployment in of_kind(render(values=SETUPS[setup]), "Deployment"):
+        command = [BINARY, *arguments(deployment), f"--kubeconfig={missing}"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        [complaint] = (done.stdout + done.stderr).splitlines()
+        assert str(missing) in complaint
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+def test_no_wildcards_and_secrets_and_webhooks_only_by_name(setup):
+    for rule in rules(render(values=SETUPS[setup])):
+        assert not any("*" in word for words in rule.values() for word in words)
+        assert "nodes/proxy" not in rule["resources"]
+        if "secrets" in rule["resources"]:
+            assert rule["resourceNames"] == ["snug-tls"]
+        if {"mutatingwebhookconfigurations", "leases"} & set(rule["resources"]):
+            assert rule.get("resourceNames") or not {"update", "patch", "delete"} & set(rule["verbs"])
+
+
+def test_a_dry_run_may_only_read_and_has_no_webhook():
+    objects = render(values={"dryRun": True})
+
+    assert {verb for rule in rules(objects) for verb in rule["verbs"]} == {"get", "list", "watch"}
+    assert not of_kind(objects, "MutatingWebhookConfiguration")
+
+
+def test_by_default_no_certificate_is_rendered_and_no_algorithm_chosen():
+    objects = render()
+
+    [secret] = of_kind(objects, "Secret")
+    [webhook] = of_kind(objects, "MutatingWebhookConfiguration")[0]["webhooks"]
+    [deployment] = of_kind(objects, "Deployment")
+    assert "data" not in secret and "caBundle" not in webhook["clientConfig"]
+    assert not any(argument.startswith("--algorithm") for argument in arguments(deployment))
+
+
+def test_supplied_certificates_are_mounted_and_come_with_a_webhook():
+    objects = render(values={"admissionController": SUPPLIED})
+
+    [secret] = of_kind(objects, "Secret")
+    [deployment] = of_kind(objects, "Deployment")
+    pod = deployment["spec"]["template"]["spec"]
+    [mount] = pod["containers"][0]["volumeMounts"]
+    flags = dict(argument.split("=") for argument in arguments(deployment)[1:])
+    files = {f"{mount['mountPath']}/{key}": base64.b64decode(text).decode() for key, text in secret["data"].items()}
+    assert pod["volumes"] == [{"name": mount["name"], "secret": {"secretName": secret["metadata"]["name"]}}]
+    assert [files[flags[name]] for name in ("--client-ca-file", "--tls-cert-file", "--tls-private-key")] == [
+        "the CA",
+        "the certificate",
+        "the key",
+    ]
+    assert of_kind(objects, "MutatingWebhookConfiguration") and flags["--patch-ca-bundle"] == "true"
+
+
+def test_cert_manager_issues_for_the_service_and_injects_its_authority():
+    objects = render(namespace="infra", values={"admissionController": CERT_MANAGER})
+
+    certificates = {each["metadata"]["name"]: each["spec"] for each in of_kind(objects, "Certificate")}
+    issuers = {each["metadata"]["name"] for each in of_kind(objects, "Issuer")}
+    [webhooks] = of_kind(objects, "MutatingWebhookConfiguration")
+    assert webhooks["metadata"]["annotations"] == {"cert-manager.io/inject-ca-from": "infra/snug-webhook"}
+    assert certificates["snug-webhook"]["dnsNames"] == ["snug-webhook.infra.svc"]
+    assert certificates["snug-webhook"]["secretName"] == "snug-tls"
+    assert {each["issuerRef"]["name"] for each in certificates.values()} == issuers
+    assert not of_kind(objects, "Secret")
+
+
+def test_a_role_overrides_the_shared_settings_and_adds_to_the_lists():
+    updater = {"replicas": 1, "resources": {"limits": {"memory": "1Gi"}}, "extraArgs": ["--min-replicas=1"]}
+    objects = render(values={"splitRoles": True, "extraArgs": ["--v=2"], "updater": updater})
+
+    deployments = {each["metadata"]["name"]: each for each in of_kind(objects, "Deployment")}
+    limits = {
+        name: each["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["memory"]
+        for name, each in deployments.items()
+    }
+    assert limits == {"snug-recommender": "512Mi", "snug-updater": "1Gi", "snug-admission-controller": "512Mi"}
+    assert arguments(deployments["snug-updater"])[-2:] == ["--v=2", "--min-replicas=1"]
+    assert arguments(deployments["snug-recommender"])[-1] == "--v=2"
+    budgets = {each["metadata"]["name"] for each in of_kind(objects, "PodDisruptionBudget")}
+    assert budgets == {"snug-recommender", "snug-admission-controller"}
+
+
+@pytest.mark.parametrize(
+    "values, complaint",
+    [
+        ({"replica": 3}, "replica"),
+        ({"updater": {"enable": False}}, "enable"),
+        ({"algorithm": "fast"}, "algorithm"),
+        ({"customOwners": [{"apiGroup": "example.com", "resources": ["*"]}]}, "customOwners"),
+        ({"updater": {"replicas": 3}}, "updater.replicas needs splitRoles=true"),
+        ({"leaderElection": {"enabled": False}}, "needs replicas=1"),
+        ({"vpaObjectNamespace": "a", "ignoredVpaObjectNamespaces": ["b"]}, "set only one of vpaObjectNamespace"),
+        ({"admissionController": {**SUPPLIED, **CERT_MANAGER}}, "set only one of certManager.enabled and tls.create"),
+        ({"admissionController": {"certManager": {"enabled": True}}}, "exactly one of issuerRef"),
+        ({"admissionController": {"tls": {"create": True}}}, "needs tls.caCert"),
+    ],
+)
+def test_mistaken_values_are_refused_by_name(values, complaint):
+    with pytest.raises(RuntimeError, match=complaint):
+        render(values=values)
