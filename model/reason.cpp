@@ -104,6 +104,12 @@ constexpr auto reasons = std::to_array<ReasonText>({
      "Make the template fit them."},
     {Reason::cache_stale, "CacheStale", "snug's view of the cluster may be out of date.",
      "Check the connection to the API server."},
+    {Reason::usage_stale, "UsageStale", "No fresh usage has arrived, so the recommendation does not shrink.",
+     "Check metrics-server, or the source that `--usage-source` names."},
+    {Reason::killed_at_max_allowed, "KilledAtMaxAllowed",
+     "The container is killed for memory at the largest size that its policy allows.",
+     "Raise `maxAllowed`, or find what uses the memory."},
+
     {Reason::in_place_disabled, "InPlaceDisabled", "snug runs with `--in-place=false`.",
      "Remove the flag, or use a mode that recreates pods."},
     {Reason::resize_unsupported, "ResizeUnsupported", "The cluster, the node or the pod cannot be resized in place.",

@@ -77,6 +77,10 @@ enum class Reason : std::uint8_t {
   replacement_refused,
   cache_stale,
 
+  // What the recommender notes.
+  usage_stale,
+  killed_at_max_allowed,
+
   // Why a change cannot be made in place.
   in_place_disabled,
   resize_unsupported,

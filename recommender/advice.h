@@ -28,7 +28,17 @@ struct Note {
 };
 
 /// What decided a target, before the policy's bounds.
-enum class Basis : std::uint8_t { unknown, percentile, peak, young_history, kill, start_up, runtime, minimum };
+enum class Basis : std::uint8_t {
+  unknown,
+  percentile,
+  busy_hours,
+  peak,
+  young_history,
+  kill,
+  start_up,
+  runtime,
+  minimum
+};
 
 /// Completes "The target comes from ...".
 std::string_view describe(Basis basis);

@@ -6,6 +6,9 @@
 #include <string>
 
 #include "model/units.h"
+#include "recommender/floors.h"
+#include "recommender/load.h"
+#include "recommender/week.h"
 
 namespace snug {
 
@@ -30,7 +33,19 @@ struct ClassicCheckpoint {
 
 /// What snug keeps beyond upstream's format.
 struct CheckpointExtras {
-  bool inherited = false;
+  bool inherited = false;                    ///< The history began in upstream's recommender.
+  std::optional<std::string> runtime_class;  ///< Unknown until a pod has been seen.
+  Time newest_pod;                           ///< When the newest pod of that class was created.
+  bool sidecar = false;
+  Time last_cpu;
+  Time last_memory;
+  Time last_kill;
+  Bytes request_at_kill;
+  Time last_eviction;
+  Time last_run;  ///< Runs that ended by then have been looked at.
+  Week week;
+  Load load;
+  Floors floors;
 
   bool operator==(const CheckpointExtras&) const = default;
 };

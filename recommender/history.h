@@ -16,6 +16,7 @@
 namespace snug {
 
 class ContainerHistory;
+struct Treatment;
 
 /// What the recommender needs to know about a pod beyond the pod itself.
 struct PodSituation {
@@ -76,6 +77,11 @@ class History {
   std::size_t container_count() const;
 
  private:
+  ContainerHistory* find(std::string_view container);
+  ContainerHistory& find_or_add(std::string_view container, Time now);
+  Treatment treatment(const Vpa& vpa, std::string_view container) const;
+  bool is_current(const ContainerHistory& container) const;
+
   const RecommenderSettings* settings_;
   std::vector<ContainerHistory> containers_;
 };

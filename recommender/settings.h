@@ -46,6 +46,8 @@ struct RecommenderSettings {
   bool humanize_memory = false;
   bool integer_cpu = false;
 
+  bool in_place = true;  ///< False where no pod can be resized, so that every change costs a disruption.
+
   /// Usage older than this is unknown. It must span a few sampling intervals.
   Duration stale_after = std::chrono::minutes(10);
 };

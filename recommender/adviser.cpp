@@ -1,0 +1,158 @@
+#include "recommender/adviser.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "model/quantity.h"
+
+namespace snug {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A following size is looked at again this long after it was written, and lapses a while after that.
+constexpr Duration following_review = 1h;
+constexpr Duration following_grace = 15min;
+
+bool resizes_in_place(const Vpa& vpa, const RecommenderSettings& settings) {
+  // Not in mode Off either, whose numbers people copy into templates.
+  return settings.in_place && (vpa.mode == UpdateMode::in_place || vpa.mode == UpdateMode::in_place_or_recreate);
+}
+
+bool due_for_review(const Following& following, Time now) { return now >= following.expires - following_grace; }
+
+/// Where usage is unknown, no size is out of bounds and the one in use stands.
+template <Unit U>
+void hold_if_unknown(Estimate<U>& estimate, const Holding& holding, bool stale) {
+  const U published = holding.published.of<U>().value_or(U{});
+  if (estimate.basis == Basis::unknown) {
+    estimate.observed = estimate.target = std::max(published, holding.requested.of<U>());
+    estimate.upper_bound = std::max(truncated<U>(most_units), estimate.target);
+  } else if (stale && published > estimate.target) {
+    estimate.basis = Basis::unknown;
+    estimate.observed = estimate.target = published;
+    estimate.upper_bound = std::max(estimate.upper_bound, published);
+  }
+}
+
+std::optional<Time> if_ever(Time time) { return time > Time{} ? std::optional(time) : std::nullopt; }
+
+ContainerEvidence evidence_of(const ContainerHistory& container, const Estimates& estimates, const Bounds& bounds) {
+  const CheckpointExtras& facts = container.facts();
+  ContainerEvidence evidence{.first_sample = container.first_sample(),
+                             .last_sample = if_ever(std::max(facts.last_cpu, facts.last_memory)),
+                             .last_kill = if_ever(facts.last_kill)};
+  for_each_resource([&]<Unit U>(U) {
+    const Estimate<U>& estimate = estimates.of<U>();
+    const U minimum = bounds.minimum().of<U>();
+    evidence.targets.of<U>() = {.basis = estimate.target < minimum ? Basis::minimum : estimate.basis,
+                                .observed = estimate.observed,
+                                .estimate = std::max(estimate.target, minimum)};
+  });
+  return evidence;
+}
+
+}  // namespace
+
+Adviser::Adviser(const Vpa& vpa, const RecommenderSettings& settings, AlgorithmChoice choice, std::size_t sharing,
+                 Time now)
+    : vpa_(vpa), settings_(settings), sharing_(sharing), now_(now), advice_{.choice = choice} {}
+
+void Adviser::add(const ContainerHistory& container) {
+  const Algorithm algorithm = advice_.choice.algorithm;
+  const ContainerPolicy& policy = policy_for(vpa_, container.name());
+  const CheckpointExtras& facts = container.facts();
+  const Replicas replicas = container.replicas();
+  const Holding holding = holding_of(container, replicas);
+  const Bounds bounds(vpa_, container.name(), sharing_, settings_);
+
+  Estimates estimates = container.estimate({settings_, policy, algorithm}, holding);
+  hold_if_unknown(estimates.cpu, holding, is_stale(facts.last_cpu));
+  hold_if_unknown(estimates.memory, holding, is_stale(facts.last_memory));
+  if (algorithm != Algorithm::classic) {
+    apply_floors(facts.floors, holding.free.cpu || boost_for(vpa_, container.name()), estimates);
+  }
+  advice_.recommendation.emplace(container.name(), bounds.recommendation(estimates));
+  advice_.evidence.emplace(container.name(), evidence_of(container, estimates, bounds));
+
+  if (algorithm == Algorithm::adaptive && holding.free.cpu && policy.controlled.cpu) {
+    follow(container, bounds);
+  }
+  note_stale_usage(container, policy, replicas);
+  note_kills_at_cap(container, policy, bounds);
+}
+
+Advice Adviser::finish() && {
+  if (vpa_.following && vpa_.following->cpu == following_ && !due_for_review(*vpa_.following, now_)) {
+    advice_.following = Following{.cpu = std::move(following_), .expires = vpa_.following->expires};
+  } else if (!following_.empty()) {
+    const Time written = std::chrono::floor<std::chrono::seconds>(now_);
+    advice_.following =
+        Following{.cpu = std::move(following_), .expires = written + following_review + following_grace};
+  }
+  return std::move(advice_);
+}
+
+Holding Adviser::holding_of(const ContainerHistory& container, const Replicas& replicas) const {
+  Holding holding{.requested = replicas.requested};
+  if (const auto published = vpa_.recommendation.find(container.name()); published != vpa_.recommendation.end()) {
+    holding.published = published->second.uncapped_target;
+  }
+  const auto verdicts = vpa_.record.verdicts.find(container.name());
+  for_each_resource([&]<Unit U>(U) {
+    const bool seen_to_restart =
+        verdicts != vpa_.record.verdicts.end() && verdicts->second.of<U>() == Verdict::restarts;
+    holding.free.of<U>() = resizes_in_place(vpa_, settings_) && !replicas.restarts.of<U>() && !seen_to_restart;
+  });
+  if (container.facts().inherited) {
+    // Upstream's histogram knows a week that the hours do not.
+    holding.young_hours = 7UL * 24;
+  }
+  return holding;
+}
+
+void Adviser::follow(const ContainerHistory& container, const Bounds& bounds) {
+  const Load load = container.load_now();
+  if (!is_known(load) || is_stale(container.facts().last_cpu) || bounds.whole_cores()) {
+    return;
+  }
+  std::optional<Millicores> current;
+  if (vpa_.following && vpa_.following->expires > now_) {
+    if (const auto found = vpa_.following->cpu.find(container.name()); found != vpa_.following->cpu.end()) {
+      current = found->second;
+    }
+  }
+  const bool may_lower = current && due_for_review(*vpa_.following, now_);
+  following_.emplace(container.name(), bounds.bounded(following_request(load, current, may_lower)));
+}
+
+void Adviser::note_stale_usage(const ContainerHistory& container, const ContainerPolicy& policy,
+                               const Replicas& replicas) {
+  const CheckpointExtras& facts = container.facts();
+  const Time last =
+      std::min(policy.controlled.cpu ? facts.last_cpu : now_, policy.controlled.memory ? facts.last_memory : now_);
+  if (replicas.running_since == Time::max() || !is_stale(std::max(last, replicas.running_since))) {
+    return;
+  }
+  const auto seconds =
+      static_cast<std::time_t>(std::chrono::floor<std::chrono::seconds>(last).time_since_epoch().count());
+  advice_.notes.push_back({.reason = Reason::usage_stale,
+                           .container = container.name(),
+                           .detail = last > Time{} ? fmt::format("no usage since {:%FT%TZ}", fmt::gmtime(seconds))
+                                                   : "no usage has been reported yet"});
+}
+
+void Adviser::note_kills_at_cap(const ContainerHistory& container, const ContainerPolicy& policy,
+                                const Bounds& bounds) {
+  const CheckpointExtras& facts = container.facts();
+  const std::optional<Bytes>& cap = bounds.maximum().memory;
+  if (cap && policy.controlled.memory && !policy.requests_only && now_ - facts.last_kill < 24h &&
+      facts.request_at_kill >= *cap) {
+    advice_.notes.push_back({.reason = Reason::killed_at_max_allowed,
+                             .container = container.name(),
+                             .detail = fmt::format("killed for memory at its maxAllowed of {}", to_string(*cap))});
+  }
+}
+
+}  // namespace snug

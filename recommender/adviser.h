@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+
+#include "recommender/advice.h"
+#include "recommender/bounds.h"
+#include "recommender/container_history.h"
+
+namespace snug {
+
+/// Builds one VPA's advice from the histories of its containers.
+class Adviser {
+ public:
+  /// `sharing` is how many containers share the pod's minimum.
+  Adviser(const Vpa& vpa, const RecommenderSettings& settings, AlgorithmChoice choice, std::size_t sharing, Time now);
+
+  void add(const ContainerHistory& container);
+  Advice finish() &&;
+
+ private:
+  Holding holding_of(const ContainerHistory& container, const Replicas& replicas) const;
+  bool is_stale(Time last_sample) const { return now_ - last_sample > settings_.stale_after; }
+  void follow(const ContainerHistory& container, const Bounds& bounds);
+  void note_stale_usage(const ContainerHistory& container, const ContainerPolicy& policy, const Replicas& replicas);
+  void note_kills_at_cap(const ContainerHistory& container, const ContainerPolicy& policy, const Bounds& bounds);
+
+  const Vpa& vpa_;
+  const RecommenderSettings& settings_;
+  std::size_t sharing_;
+  Time now_;
+  Advice advice_;
+  ByName<Millicores> following_;
+};
+
+}  // namespace snug

@@ -1,0 +1,211 @@
+#include "recommender/container_history.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "recommender/kills.h"
+
+namespace snug {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A kill older than this when first seen may have hit any limit.
+constexpr Duration oldest_kill = 24h;
+constexpr Duration save_interval = 10min;
+
+Time last_sample_in(const CheckpointExtras& facts) { return std::max(facts.last_cpu, facts.last_memory); }
+Time last_event_in(const CheckpointExtras& facts) { return std::max(facts.last_kill, facts.last_eviction); }
+
+}  // namespace
+
+PodId id_of(const Pod& pod) { return std::hash<std::string>{}(pod.uid); }
+
+ContainerHistory::ContainerHistory(std::string name, const RecommenderSettings& settings, Time now)
+    : name_(std::move(name)), classic_(settings.estimate), last_seen_(now) {}
+
+bool ContainerHistory::observe(const Pod& pod, const Container& container, const PodSituation& situation,
+                               const Treatment& treatment, Time now) {
+  if (!accepts_runtime_class(pod, treatment.settings)) {
+    return false;
+  }
+  last_seen_ = now;
+  daemon_set_ = situation.daemon_set;
+  facts_.sidecar = container.kind == ContainerKind::native_sidecar;
+  if (pod.created >= facts_.newest_pod) {
+    facts_.newest_pod = pod.created;
+    facts_.floors.probed = probed_cpu(pod, container);
+  }
+
+  Replica& replica = track(id_of(pod));
+  const Amounts& requests = (container.before_boost ? *container.before_boost : container.resources).requests;
+  replica.requested = {.cpu = requests.cpu.value_or(0_m), .memory = requests.memory.value_or(0_B)};
+  replica.restarts = container.restarts_on_resize;
+  replica.running_since = is_live(pod) ? container.status.running_since.value_or(Time::max()) : Time::max();
+  replica.runtime_floor = runtime_floor(pod, container, treatment.policy);
+  if (replica.runtime_floor != facts_.floors.runtime) {
+    take_runtime_floor();
+  }
+
+  const Termination* run = last_run(container);
+  if (run == nullptr || run->finished <= replica.last_run || now - run->finished > oldest_kill) {
+    return false;
+  }
+  replica.last_run = run->finished;
+  facts_.last_run = std::max(facts_.last_run, std::min(run->finished, now + 1h));
+  if (run->oom_killed) {
+    add_kill(replica, pod, container, node_ran_out(*run, situation.node_out_of_memory), treatment);
+  } else if (killed_by_probe(pod, container, *run)) {
+    add_slow_start(facts_.floors, container, now);
+  }
+  return run->oom_killed;
+}
+
+/// The newest pod's class is the workload's. A change starts a new history, in which older pods have no part.
+bool ContainerHistory::accepts_runtime_class(const Pod& pod, const RecommenderSettings& settings) {
+  if (facts_.runtime_class && *facts_.runtime_class != pod.runtime_class) {
+    if (pod.created <= facts_.newest_pod || !is_live(pod)) {
+      return false;
+    }
+    const bool inherited = facts_.inherited;
+    *this = ContainerHistory(name_, settings, last_seen_);
+    facts_.inherited = inherited;
+  }
+  facts_.runtime_class = pod.runtime_class;
+  return true;
+}
+
+ContainerHistory::Replica& ContainerHistory::track(PodId pod) {
+  const auto found = std::ranges::lower_bound(replicas_, pod, {}, &Replica::pod);
+  if (found != replicas_.end() && found->pod == pod) {
+    return *found;
+  }
+  const auto index = found - replicas_.begin();
+  if (replicas_.size() == replicas_.capacity()) {
+    replicas_.reserve(replicas_.size() + replicas_.size() / 8 + 1);
+  }
+  return *replicas_.insert(replicas_.begin() + index,
+                           {.pod = pod, .last_sample = loaded_samples_, .last_run = forgotten_runs_});
+}
+
+void ContainerHistory::take_runtime_floor() {
+  facts_.floors.runtime = std::ranges::max_element(replicas_, {}, &Replica::runtime_floor)->runtime_floor;
+}
+
+void ContainerHistory::keep_only(std::span<const PodId> pods) {
+  const auto gone = [&](const Replica& replica) { return !std::ranges::binary_search(pods, replica.pod); };
+  if (std::ranges::any_of(replicas_, gone)) {
+    facts_.week.memory_peak = open_memory_peak();
+    forgotten_runs_ = facts_.last_run;
+    std::erase_if(replicas_, gone);
+    replicas_.shrink_to_fit();
+    if (!replicas_.empty()) {
+      take_runtime_floor();
+    }
+  }
+  if (replicas_.empty() && !pods.empty()) {
+    // The pods of its class are gone, as after a rollback, so those that are left may take over.
+    facts_.newest_pod = {};
+  }
+}
+
+void ContainerHistory::add_kill(Replica& replica, const Pod& pod, const Container& container, bool by_node,
+                                const Treatment& treatment) {
+  const Termination& run = *last_run(container);
+  const Time at = std::min(run.finished, last_seen_);
+  const std::optional<Bytes> limit = limit_hit(pod, container, run);
+  // The request too may have been raised in answer to this very kill.
+  const Bytes request =
+      std::min(resources_in_force(container).requests.memory.value_or(0_B), limit.value_or(Bytes::max()));
+  facts_.last_kill = std::max(facts_.last_kill, at);
+  facts_.request_at_kill = request;
+
+  const bool shared = !by_node && !daemon_set_;
+  if ((shared || treatment.algorithm == Algorithm::classic) &&
+      at >= replica.last_sample.memory - treatment.memory_interval()) {
+    const Bytes needed = bumped(std::max(request, replica.window.usage_peak), treatment.policy, treatment.settings);
+    classic_.add_kill(replica.window, needed, at, treatment.memory_interval());
+  }
+  if (shared) {
+    const Bytes used = limit.value_or(replica.window.usage_peak);
+    snug::add_kill(facts_.floors, used, bumped(used, treatment.policy, treatment.settings));
+    if (ended_starting(run)) {
+      facts_.floors.start_up.memory.add(used, at);
+    }
+  }
+}
+
+void ContainerHistory::add_eviction(Bytes used, Time at, const Treatment& treatment) {
+  if (at <= facts_.last_eviction || at > last_seen_ + oldest_kill || at < last_seen_ - oldest_kill) {
+    return;
+  }
+  facts_.last_eviction = at;
+  const Bytes needed = bumped(used, treatment.policy, treatment.settings);
+  MemoryWindow window;
+  classic_.add_kill(window, needed, at, treatment.memory_interval());
+  if (!daemon_set_) {
+    snug::add_kill(facts_.floors, used, needed);
+  }
+}
+
+Estimates ContainerHistory::estimate(const Treatment& treatment, const Holding& holding) const {
+  const Estimates classic = classic_.estimate(treatment.settings.estimate);
+  return treatment.algorithm == Algorithm::classic ? classic
+                                                   : steady_estimate(summary_, open_memory_peak(), classic, holding);
+}
+
+Replicas ContainerHistory::replicas() const {
+  Replicas all;
+  for (const Replica& replica : replicas_) {
+    for_each_resource([&]<Unit U>(U) {
+      all.requested.of<U>() = std::max(all.requested.of<U>(), replica.requested.of<U>());
+      all.restarts.of<U>() = all.restarts.of<U>() || replica.restarts.of<U>();
+    });
+    all.running_since = std::min(all.running_since, replica.running_since);
+  }
+  return all;
+}
+
+Checkpoint ContainerHistory::save() const {
+  Checkpoint checkpoint{.container = name_, .classic = classic_.save(), .extras = facts_};
+  checkpoint.extras->week.memory_peak = open_memory_peak();
+  checkpoint.extras->load = load_now();
+  return checkpoint;
+}
+
+void ContainerHistory::load(const Checkpoint& checkpoint, Time now) {
+  classic_.load(checkpoint.classic, now);
+  facts_ = checkpoint.extras.value_or(CheckpointExtras{.inherited = true});
+  // Upstream rewrites the status and leaves the annotation, so it has had this history if the status is newer.
+  if (const Time last = classic_.last_sample().value_or(Time{}); last > facts_.last_cpu) {
+    facts_.inherited = true;
+    facts_.last_cpu = facts_.last_memory = facts_.last_run = last;
+  }
+  for (Time* time : {&facts_.last_cpu, &facts_.last_memory, &facts_.last_run, &facts_.last_eviction}) {
+    *time = std::min(*time, now + 1h);
+  }
+  facts_.week.open = std::min(facts_.week.open, std::optional(std::chrono::ceil<std::chrono::hours>(now)));
+  summary_ = summarise(facts_.week);
+  loaded_samples_ = {.cpu = facts_.last_cpu, .memory = facts_.last_memory};
+  forgotten_runs_ = facts_.last_run;
+  last_seen_ = std::max(last_sample_in(facts_), facts_.last_run);
+  saved_at_ = saved_sample_ = last_sample_in(facts_);
+  saved_event_ = last_event_in(facts_);
+}
+
+bool ContainerHistory::worth_saving(Time now) const {
+  // A young history changes with every sample.
+  const Duration interval = std::min(save_interval, (now - first_sample().value_or(Time{})) / 4);
+  return last_event_in(facts_) > saved_event_ ||
+         (last_sample_in(facts_) > saved_sample_ && now - saved_at_ >= interval);
+}
+
+void ContainerHistory::saved(const Checkpoint& checkpoint, Time now) {
+  if (checkpoint.extras) {
+    saved_at_ = now;
+    saved_sample_ = last_sample_in(*checkpoint.extras);
+    saved_event_ = last_event_in(*checkpoint.extras);
+  }
+}
+
+}  // namespace snug

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "recommender/classic.h"
+#include "recommender/history.h"
+#include "recommender/steady.h"
+
+namespace snug {
+
+/// A hash of a pod's UID.
+using PodId = std::size_t;
+
+PodId id_of(const Pod& pod);
+
+/// How one container name is treated right now.
+struct Treatment {
+  const RecommenderSettings& settings;
+  const ContainerPolicy& policy;
+  Algorithm algorithm;
+
+  Duration memory_interval() const { return policy.memory_interval.value_or(settings.estimate.memory_interval); }
+};
+
+/// One container in all of its pods.
+struct Replicas {
+  Totals requested;            ///< The largest requests.
+  PerResource<bool> restarts;  ///< On a resize, in any of them.
+  Time running_since = Time::max();
+};
+
+/// The history of one container name in one workload. It feeds every algorithm, so that a switch loses nothing.
+class ContainerHistory {
+ public:
+  ContainerHistory(std::string name, const RecommenderSettings& settings, Time now);
+
+  /// True if the container was killed for memory since it was last observed.
+  bool observe(const Pod& pod, const Container& container, const PodSituation& situation, const Treatment& treatment,
+               Time now);
+  /// `pods` is sorted.
+  void keep_only(std::span<const PodId> pods);
+  void add_sample(const Pod& pod, const UsageSample& sample, const Treatment& treatment);
+  void add_past(std::span<const UsageSeries> pods, const Treatment& treatment);
+  void add_eviction(Bytes used, Time at, const Treatment& treatment);
+
+  /// What the samples say, without the floors.
+  Estimates estimate(const Treatment& treatment, const Holding& holding) const;
+  Load load_now() const;
+  Replicas replicas() const;
+
+  const std::string& name() const { return name_; }
+  const CheckpointExtras& facts() const { return facts_; }
+  std::optional<Time> first_sample() const { return classic_.first_sample(); }
+  bool has_pods() const { return !replicas_.empty(); }
+  Time last_seen() const { return last_seen_; }
+
+  Checkpoint save() const;
+  void load(const Checkpoint& checkpoint, Time now);
+  bool worth_saving(Time now) const;
+  void saved(const Checkpoint& checkpoint, Time now);
+
+ private:
+  /// The container in one pod.
+  struct Replica {
+    PodId pod = 0;
+    PerResource<Time> last_sample;
+    Time last_run;
+    Time running_since = Time::max();
+    MemoryWindow window;
+    Totals requested;
+    Bytes runtime_floor;
+    SlotUsage slot;
+    LogAmount hour_peak = 0;
+    PerResource<bool> restarts;
+  };
+
+  bool accepts_runtime_class(const Pod& pod, const RecommenderSettings& settings);
+  Replica& track(PodId pod);
+  void take_runtime_floor();
+  void add_kill(Replica& replica, const Pod& pod, const Container& container, bool by_node, const Treatment& treatment);
+  void add(Replica& replica, const UsageSample& sample, const Treatment& treatment);
+  void add_cpu(Replica& replica, Millicores used, Time at);
+  void add_memory_peak(Replica& replica, Bytes used);
+  void advance_to(Time at);
+  std::optional<Bytes> open_memory_peak() const;
+
+  std::string name_;
+  Classic classic_;
+  CheckpointExtras facts_;
+  WeekSummary summary_;
+  std::vector<Replica> replicas_;  ///< Sorted by pod.
+  bool daemon_set_ = false;
+  Time last_seen_;
+
+  /// Where a replica that is new to this process starts, so that nothing counts twice.
+  PerResource<Time> loaded_samples_;
+  Time forgotten_runs_;
+
+  Time saved_at_;
+  Time saved_sample_;
+  Time saved_event_;
+};
+
+}  // namespace snug

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+
+#include "model/pod.h"
+#include "model/vpa.h"
+#include "recommender/estimate.h"
+
+namespace snug {
+
+/// The most that start-ups took. Time alone never lowers it, only later start-ups that took less: two rounds of
+/// them, each over a week apart, since sampling may miss the peak of one.
+template <Unit U>
+struct StartUpPeak {
+  U latest;
+  U earlier;
+  Time since;
+
+  U value() const { return std::max(latest, earlier); }
+
+  void add(U used, Time at) {
+    if (at - since > std::chrono::days(8)) {
+      *this = {.earlier = latest, .since = at};
+    }
+    latest = std::max(latest, used);
+  }
+
+  bool operator==(const StartUpPeak&) const = default;
+};
+
+/// The CPU that its owner gave a container which a probe kills if it boots too slowly. Zero for any other.
+struct ProbedCpu {
+  Millicores request;
+  Millicores limit;
+
+  bool operator==(const ProbedCpu&) const = default;
+};
+
+/// What a container needs whatever it uses now.
+struct Floors {
+  /// For CPU, the limit that probe kills have asked for.
+  PerResource<StartUpPeak<Millicores>, StartUpPeak<Bytes>> start_up;
+  ProbedCpu probed;
+  Bytes runtime;
+  Bytes killed_at;  ///< The highest size that a kill has proved too small, for as long as the week holds that kill.
+  Bytes after_kill;
+  std::int64_t kill_hours_left = 0;
+
+  bool operator==(const Floors&) const = default;
+};
+
+/// Whether the container was still starting at that time.
+bool is_starting(const Pod& pod, const Container& container, Time at);
+
+/// Whether the run ended too soon to have been anything but a start-up.
+bool ended_starting(const Termination& run);
+
+ProbedCpu probed_cpu(const Pod& pod, const Container& container);
+
+/// The request below which the container's runtime would not have the memory that it counts on; zero if none.
+Bytes runtime_floor(const Pod& pod, const Container& container, const ContainerPolicy& policy);
+
+/// A probe ended the container's start-up, under the CPU limit that it still has.
+void add_slow_start(Floors& floors, const Container& container, Time at);
+
+void add_kill(Floors& floors, Bytes killed_at, Bytes needed);
+
+/// The week has moved on by that many hours.
+void age(Floors& floors, std::size_t hours);
+
+/// `boots_apart` says that new pods get more CPU than the target until they are up.
+void apply_floors(const Floors& floors, bool boots_apart, Estimates& estimates);
+
+}  // namespace snug

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "model/units.h"
+#include "recommender/checkpoint.h"
+
+namespace snug {
+
+/// Upstream's decaying histogram, with its bucket edges and its rounding. Values are cores or bytes.
+class Histogram {
+ public:
+  static constexpr int bucket_count = 176;
+
+  Histogram(Resource resource, Duration half_life);
+
+  void add(double value, double weight, Time at);
+  void subtract(double value, double weight, Time at);
+
+  bool empty() const;
+
+  /// The end of the bucket that holds that share of the weight; zero if empty.
+  double percentile(double share) const;
+
+  HistogramCheckpoint save() const;
+
+  /// Stays empty if no run of samples up to `now` could have produced `checkpoint`.
+  void load(const HistogramCheckpoint& checkpoint, Time now);
+
+ private:
+  int bucket_of(double value) const;
+  double& weight_of(int bucket);
+  double decay_factor(Time at);
+
+  Resource resource_;
+  int first_bucket_ = 0;
+  Duration half_life_;
+  Time reference_;
+  double total_ = 0;
+  std::vector<double> weights_;  ///< Only the range of buckets in use, from `first_bucket_`.
+};
+
+}  // namespace snug

@@ -1,0 +1,168 @@
+#include "recommender/history.h"
+
+#include <algorithm>
+
+#include "recommender/adviser.h"
+#include "recommender/container_history.h"
+
+namespace snug {
+namespace {
+
+bool tunes_estimate(const ContainerPolicy& policy) { return policy.memory_interval || policy.memory_interval_count; }
+
+}  // namespace
+
+History::History(const RecommenderSettings& settings) : settings_(&settings) {}
+History::History(History&&) noexcept = default;
+History& History::operator=(History&&) noexcept = default;
+History::~History() = default;
+
+bool History::observe(const Vpa& vpa, const Pod& pod, const PodSituation& situation, Time now) {
+  if (pod.phase == Phase::pending) {
+    return false;
+  }
+  bool killed = false;
+  for (const Container& container : pod.containers) {
+    if (container.kind != ContainerKind::init) {
+      const Treatment how = treatment(vpa, container.name);
+      killed = find_or_add(container.name, now).observe(pod, container, situation, how, now) || killed;
+    }
+  }
+  return killed;
+}
+
+void History::keep_only(std::span<const Pod* const> pods) {
+  std::vector<PodId> ids(pods.size());
+  std::ranges::transform(pods, ids.begin(), [](const Pod* pod) { return id_of(*pod); });
+  std::ranges::sort(ids);
+  for (ContainerHistory& container : containers_) {
+    container.keep_only(ids);
+  }
+}
+
+void History::add_sample(const Vpa& vpa, const Pod& pod, std::string_view container, const UsageSample& sample) {
+  if (ContainerHistory* history = find(container)) {
+    history->add_sample(pod, sample, treatment(vpa, container));
+  }
+}
+
+void History::add_past(const Vpa& vpa, std::string_view container, std::span<const UsageSeries> pods) {
+  Time last;
+  for (const UsageSeries& series : pods) {
+    last = series.empty() ? last : std::max(last, series.back().at);
+  }
+  if (last > Time{}) {
+    find_or_add(container, last).add_past(pods, treatment(vpa, container));
+  }
+}
+
+void History::add_eviction(const Vpa& vpa, std::string_view container, Bytes used, Time at) {
+  if (ContainerHistory* history = find(container)) {
+    history->add_eviction(used, at, treatment(vpa, container));
+  }
+}
+
+std::vector<std::string> History::expire(const Vpa& vpa, Time now) {
+  std::vector<std::string> expired;
+  for (const ContainerHistory& container : containers_) {
+    const Treatment how = treatment(vpa, container.name());
+    const std::int64_t count = how.policy.memory_interval_count.value_or(settings_->estimate.memory_interval_count);
+    if (!is_current(container) && (now - container.last_seen()) / how.memory_interval() >= count) {
+      expired.push_back(container.name());
+    }
+  }
+  std::erase_if(containers_, [&](const ContainerHistory& container) {
+    return std::ranges::find(expired, container.name()) != expired.end();
+  });
+  return expired;
+}
+
+AlgorithmChoice History::algorithm(const Vpa& vpa) const {
+  using Source = AlgorithmChoice::Source;
+  if (vpa.algorithm) {
+    return {*vpa.algorithm, Source::annotation};
+  }
+  if (settings_->algorithm) {
+    return {*settings_->algorithm, Source::flag};
+  }
+  if (tunes_estimate(*settings_) ||
+      std::ranges::any_of(vpa.policies, [](const ContainerPolicy& policy) { return tunes_estimate(policy); })) {
+    return {Algorithm::classic, Source::tuned_estimate};
+  }
+  if (std::ranges::any_of(containers_, [](const ContainerHistory& container) { return container.facts().inherited; })) {
+    return {Algorithm::classic, Source::inherited};
+  }
+  return {Algorithm::adaptive, Source::by_default};
+}
+
+Advice History::recommend(const Vpa& vpa, Time now) const {
+  const auto advised = [&](const ContainerHistory& container) {
+    return is_current(container) && !policy_for(vpa, container.name()).off;
+  };
+  // Upstream knows no sidecars, so they take no share of the pod's minimum from the others.
+  const auto sharing = std::ranges::count_if(
+      containers_, [&](const ContainerHistory& container) { return advised(container) && !container.facts().sidecar; });
+  Adviser adviser(vpa, *settings_, algorithm(vpa), sharing, now);
+  for (const ContainerHistory& container : containers_) {
+    if (advised(container)) {
+      adviser.add(container);
+    }
+  }
+  return std::move(adviser).finish();
+}
+
+void History::load(const Checkpoint& checkpoint, Time now) {
+  ContainerHistory& container = find_or_add(checkpoint.container, now);
+  container = ContainerHistory(checkpoint.container, *settings_, now);
+  container.load(checkpoint, now);
+}
+
+std::vector<Checkpoint> History::worth_saving(Time now) const {
+  std::vector<Checkpoint> checkpoints;
+  for (const ContainerHistory& container : containers_) {
+    if (container.worth_saving(now)) {
+      checkpoints.push_back(container.save());
+    }
+  }
+  return checkpoints;
+}
+
+std::vector<Checkpoint> History::save() const {
+  std::vector<Checkpoint> checkpoints(containers_.size());
+  std::ranges::transform(containers_, checkpoints.begin(), &ContainerHistory::save);
+  return checkpoints;
+}
+
+void History::saved(const Checkpoint& checkpoint, Time now) {
+  if (ContainerHistory* container = find(checkpoint.container)) {
+    container->saved(checkpoint, now);
+  }
+}
+
+std::size_t History::container_count() const { return containers_.size(); }
+
+ContainerHistory* History::find(std::string_view container) {
+  const auto found = std::ranges::find(containers_, container, &ContainerHistory::name);
+  return found == containers_.end() ? nullptr : &*found;
+}
+
+ContainerHistory& History::find_or_add(std::string_view container, Time now) {
+  if (ContainerHistory* found = find(container)) {
+    return *found;
+  }
+  containers_.reserve(containers_.size() + 1);
+  return containers_.emplace_back(std::string(container), *settings_, now);
+}
+
+Treatment History::treatment(const Vpa& vpa, std::string_view container) const {
+  return {.settings = *settings_, .policy = policy_for(vpa, container), .algorithm = algorithm(vpa).algorithm};
+}
+
+/// Whether the pods have that container, or while there are none, whether the last ones had it.
+bool History::is_current(const ContainerHistory& container) const {
+  return container.has_pods() || std::ranges::none_of(containers_, [&](const ContainerHistory& other) {
+           return other.has_pods() || other.last_seen() - container.last_seen() > std::chrono::hours(1);
+         });
+}
+
+}  // namespace snug
