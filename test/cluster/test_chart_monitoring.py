@@ -4,13 +4,16 @@ import json
 import re
 import shutil
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 import yaml
 
 from support import REPOSITORY
 from support.chart import of_kind, render
-from support.processes import program, run
+from support.manifests import container
+from support.processes import free_port, http_get, program, run, spawn
+from support.waiting import eventually
 
 MONITORING = dict.fromkeys(["serviceMonitor", "prometheusRule", "grafanaDashboard"], {"enabled": True})
 ALERT_TESTS = Path(__file__).with_name("alerts_test.yaml")
@@ -54,3 +57,48 @@ def test_the_service_monitor_selects_the_job_that_the_alerts_ask_about(objects):
 
     assert [port["name"] for port in service["spec"]["ports"]] == [monitor["spec"]["endpoints"][0]["port"]]
     assert all(f'job="{service["metadata"]["name"]}", namespace="snug"' in alert["expr"] for alert in alerts(objects))
+
+
+@pytest.fixture
+def prometheus(snug, tmp_path):
+    """Gives the result of an instant query, from a Prometheus that scrapes snug as the ServiceMonitor would."""
+    target = {"targets": [f"127.0.0.1:{snug.port}"], "labels": {"namespace": "snug"}}
+    job = {"job_name": "snug-metrics", "scrape_interval": "1s", "static_configs": [target]}
+    (tmp_path / "prometheus.yaml").write_text(json.dumps({"scrape_configs": [job]}))
+    port = free_port()
+    flags = [f"--config.file={tmp_path}/prometheus.yaml", f"--storage.tsdb.path={tmp_path}/data"]
+    server = spawn(
+        [program("prometheus"), *flags, f"--web.listen-address=127.0.0.1:{port}"], tmp_path / "prometheus.log"
+    )
+
+    def query(expression):
+        status, text = http_get(port, "/api/v1/query?" + urlencode({"query": expression}))
+        assert status == 200, text
+        return json.loads(text)["data"]["result"]
+
+    yield query
+    server.kill()
+    server.wait()
+
+
+def test_the_dashboard_and_the_alerts_ask_for_series_that_snug_serves(objects, ns, snug, prometheus):
+    web = ns.workload("web", container(cpu="2", memory="64Mi/1Gi"), behaviour=dict(cpu="100m", memory="400Mi"))
+    ns.vpa(web)
+    held = ns.workload("held", behaviour=dict(cpu="900m"))
+    ns.vpa(held, mode="Recreate", minReplicas=5)
+    snug.start("--decrease-cooldown=1s")
+    eventually(lambda: all(size.cpu < 1000 for size in web.sizes()))
+    web.oom_kill(web.pods()[0])
+    ns.pod("new", owner=web, dry_run=True)
+
+    dashboard = json.loads(of_kind(objects, "ConfigMap")[0]["data"]["snug.json"])
+    queries = {
+        panel["title"]: panel["targets"][0]["expr"].replace("$namespace", ns.name).replace("$__rate_interval", "1m")
+        for panel in dashboard["panels"]
+    }
+    for expression in queries.values():
+        eventually(lambda: prometheus(expression))
+    eventually(lambda: float(prometheus(queries["CPU freed (cores)"])[0]["value"][1]) > 2)
+    for alert in alerts(objects):
+        [series] = re.findall(r'\w+\{job="snug-metrics", namespace="snug"', alert["expr"])
+        eventually(lambda: prometheus(series + "}"))

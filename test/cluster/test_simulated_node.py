@@ -39,6 +39,21 @@ def test_a_free_resize_applies_without_a_restart(ns):
     assert (pod.restarts(), web.history.most_down(), len(web.history.resizes())) == (0, 0, 1)
 
 
+@pytest.mark.compat
+def test_each_version_reports_only_what_its_kubelet_would(ns, cluster):
+    web = ns.workload("web", replicas=1)
+
+    assert ("observedGeneration" in only_pod(web)["status"]) == (cluster.minor >= 34)
+    assert ("resources" in only_pod(web).container_status()) == (cluster.minor >= 33)
+    if cluster.minor >= 33:
+        ns.resize(only_pod(web), cpu="1000")
+        pending = resize_condition(web, "PodResizePending", "Infeasible")
+        assert ("observedGeneration" in pending) == (cluster.minor >= 34)
+    else:
+        with pytest.raises(ApiError):
+            ns.resize(only_pod(web), cpu="200m")
+
+
 def test_a_limit_below_usage_holds_back_the_whole_resize_until_usage_falls(ns):
     ns.simulate(speed=15)
     web = ns.workload(

@@ -1,11 +1,13 @@
 """Child processes that die with this one, and loopback ports for them."""
 
+import http.client
 import os
 import shutil
 import socket
 import subprocess
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 from support import REPOSITORY
@@ -31,6 +33,17 @@ def free_port() -> int:
     holder.bind(("127.0.0.1", 0))
     _held_ports.append(holder)
     return int(holder.getsockname()[1])
+
+
+def http_get(port: int, path: str) -> tuple[int, str]:
+    """The status and body from a loopback port; status 0 if nothing answers."""
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+        try:
+            connection.request("GET", path)
+            reply = connection.getresponse()
+            return reply.status, reply.read().decode()
+        except OSError as error:
+            return 0, str(error)
 
 
 def spawn(command: Sequence[str | Path], log: Path, env: Mapping[str, str] = {}) -> "subprocess.Popen[bytes]":

@@ -6,8 +6,6 @@ import re
 import secrets
 import signal
 import subprocess
-import urllib.error
-import urllib.request
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +15,12 @@ from support.api import Json, manifest, path_of, path_to
 from support.certificates import issue
 from support.cluster import Cluster
 from support.journal import complete_lines
-from support.processes import free_port, require_running, spawn
+from support.processes import free_port, http_get, require_running, spawn
 from support.waiting import eventually
 
 BINARY = Path(os.environ.get("SNUG_BINARY", REPOSITORY / "build/snug")).resolve()
 
 _INSTALLED_KINDS = ("Secret", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
-_direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 @dataclass(frozen=True)
@@ -192,13 +189,7 @@ class Snug:
 
     def http(self, path: str) -> tuple[int, str]:
         """The status and body of a route on `--address`; status 0 if nothing listens."""
-        try:
-            with _direct.open(f"http://127.0.0.1:{self.port}{path}", timeout=30) as reply:
-                return reply.status, reply.read().decode()
-        except urllib.error.HTTPError as error:
-            return error.code, error.read().decode()
-        except OSError as error:
-            return 0, str(error)
+        return http_get(self.port, path)
 
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the series that have these labels; 0 if there is none."""

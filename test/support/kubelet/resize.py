@@ -35,6 +35,8 @@ class Resizer:
         self.in_progress: Json = {}
         #: `memory.max` of the pod's cgroup.
         self.pod_limit = self._allocated_pod_limit()
+        self._judged_generation = self.observed_generation
+        self._report_generation_at = 0.0
         self._admit_at = math.inf
         self._apply_at = math.inf
         self._accepted_at = 0.0
@@ -45,6 +47,8 @@ class Resizer:
     def advance(self, clock: Clock, pod: Json, node: Behaviour, room: Callable[[str], Room]) -> None:
         if node.resize != "silent" and clock.passed(self._admit_at):
             self._admit(clock, pod, node, room)
+        if clock.passed(self._report_generation_at):
+            self.observed_generation = self._judged_generation
         self._update_stopped_containers(clock, node)
         changing = [each for each in self._containers if each.in_force != each.allocated]
         if not changing:
@@ -54,19 +58,21 @@ class Resizer:
 
     def _admit(self, clock: Clock, pod: Json, node: Behaviour, room: Callable[[str], Room]) -> None:
         self._admit_at = math.inf
-        self.observed_generation = pod["metadata"].get("generation", 0)
+        self._judged_generation = pod["metadata"].get("generation", 0)
         self.pending = {}
         if all(each.wanted == each.allocated for each in self._containers):
             return
         if refusal := self._refusal(pod, node, room):
-            self.pending = {**refusal, "observedGeneration": self.observed_generation}
+            self.pending = {**refusal, "observedGeneration": self._judged_generation}
+            # A refusal shows before the status's own `observedGeneration` moves.
+            self._report_generation_at = clock.after(Delay.ACCEPT_RESIZE)
             if refusal["reason"] == "Deferred":
                 self._admit_at = clock.after(Delay.RETRY_DEFERRED_RESIZE)
                 clock.passed(self._admit_at)
             return
         for each in self._containers:
             each.allocated = each.wanted
-        self.in_progress = {"observedGeneration": self.observed_generation}
+        self.in_progress = {"observedGeneration": self._judged_generation}
         self._accepted_at = clock.now
         self._apply_at = clock.after(Delay.APPLY_RESIZE)
 
