@@ -96,6 +96,7 @@ enum class Reason : std::uint8_t {
 
   // What the controller finds.
   usage_source_failing,
+  history_unavailable,
   checkpoint_unreadable,
   overlapping_vpa,
   upstream_active,

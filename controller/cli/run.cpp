@@ -9,7 +9,7 @@
 #include "controller/http/server.h"
 #include "controller/loops/preflight.h"
 #include "controller/telemetry/log.h"
-#include "controller/usage/metrics_api.h"
+#include "controller/usage/options.h"
 
 namespace snug {
 namespace {
@@ -44,7 +44,8 @@ class Controller {
     cache_.own_namespace = own_namespace ? own_namespace : client.config().ns;
     cache_.declared_nodes = options.larger_nodes;
     if (options.leading.recommend || options.leading.update) {
-      leading_.emplace(context_, options.leading, metrics_api_source(client), [] { return true; });
+      auto source = make_usage_source(client, options.usage, options.leading.recommender.history.container_label);
+      leading_.emplace(context_, options.leading, std::move(source), [] { return true; });
     }
     declare_gauges();
   }

@@ -55,6 +55,13 @@ void declare_recommender(Flags& flags, RecommenderOptions& options) {
   declare_recommender_flags(flags, options.settings);
 }
 
+void declare_storage(Flags& flags, RunOptions& options) {
+  flags.group("History");
+  flags.add("--storage", options.storage, "Where history comes from: checkpoint, prometheus or both");
+  declare_prometheus_flags(flags, options.leading.recommender.prometheus);
+  declare_history_flags(flags, options.leading.recommender.history);
+}
+
 void declare_updater(Flags& flags, UpdaterOptions& options) {
   UpdaterSettings& settings = options.settings;
   flags.group("Updater");
@@ -130,6 +137,8 @@ void declare_run_flags(Flags& flags, RunOptions& options) {
   kube::declare_leader_flags(flags, options.election);
   declare_recommender(flags, options.leading.recommender);
   declare_updater(flags, options.leading.updater);
+  declare_usage_flags(flags, options.usage);
+  declare_storage(flags, options);
   declare_without_effect(flags);
 }
 
@@ -140,6 +149,12 @@ void complete(RunOptions& options, const Flags& flags) {
         "--vpa-object-namespace and --ignored-vpa-object-namespaces exclude each other; give one");
   }
   LeadingOptions& leading = options.leading;
+  leading.recommender.use_checkpoints = options.storage != "prometheus";
+  leading.recommender.use_prometheus = options.storage == "prometheus" || options.storage == "both";
+  // Upstream takes any other value for checkpoints.
+  if (!leading.recommender.use_prometheus && options.storage != "checkpoint") {
+    log::warning("--storage is not checkpoint, prometheus or both; using checkpoints", {{"storage", options.storage}});
+  }
   if (options.address.empty()) {
     options.address = leading.recommend ? ":8942" : leading.update ? ":8943" : ":8944";
   }

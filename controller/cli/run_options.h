@@ -8,6 +8,7 @@
 #include "controller/kube/config.h"
 #include "controller/kube/leader.h"
 #include "controller/loops/leading_roles.h"
+#include "controller/usage/options.h"
 
 namespace snug {
 
@@ -25,6 +26,8 @@ struct RunOptions {
   kube::ConnectionFlags connection;
   kube::LeaderOptions election;
   LeadingOptions leading;
+  UsageOptions usage;
+  std::string storage = "checkpoint";
 };
 
 void declare_run_flags(Flags& flags, RunOptions& options);

@@ -73,7 +73,9 @@ void allow_ciphers(SSL_CTX* context, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     // Go also takes its two ChaCha20 suites without the hash's name.
     const std::string standard = name.ends_with("_POLY1305") ? name + "_SHA256" : name;
-    list += fmt::format("{}:", OPENSSL_cipher_name(standard.c_str()));
+    if (const std::string_view own = OPENSSL_cipher_name(standard.c_str()); own != "(NONE)") {
+      list.append(own).append(":");
+    }
   }
   if (SSL_CTX_set_cipher_list(context, list.c_str()) != 1) {
     fail("none of the ciphers is a known TLS 1.2 suite, such as TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256");

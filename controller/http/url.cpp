@@ -21,6 +21,12 @@ std::string default_port(std::string_view scheme) {
   return scheme == "https" ? "443" : "80";
 }
 
+/// Boost lets the number wrap around, and takes letters in it for the start of the path.
+bool has_valid_port(const boost::urls::url_view& url) {
+  const bool in_range = url.port_number() != 0 && url.port() == std::to_string(url.port_number());
+  return (url.port().empty() || in_range) && (url.encoded_path().empty() || url.encoded_path().starts_with('/'));
+}
+
 }  // namespace
 
 Url Url::parse(std::string_view text, std::string_view default_scheme) {
@@ -28,8 +34,7 @@ Url Url::parse(std::string_view text, std::string_view default_scheme) {
   const std::string whole = has_scheme ? std::string(text) : fmt::format("{}://{}", default_scheme, text);
   const auto parsed = boost::urls::parse_uri(whole);
   // The text is not quoted, as it may hold a password.
-  if (!parsed || parsed->encoded_host().empty() || parsed->has_query() ||
-      (!parsed->port().empty() && parsed->port_number() == 0)) {
+  if (!parsed || parsed->encoded_host().empty() || parsed->has_query() || !has_valid_port(*parsed)) {
     throw std::invalid_argument("expected a URL such as https://host:port/path");
   }
   Url url{.scheme = parsed->scheme(),

@@ -8,6 +8,17 @@
 #include <cstring>
 
 namespace snug::kube {
+namespace {
+
+std::string read_content(const std::string& path, std::string_view what) {
+  std::string text = trimmed(read_file(path, what));
+  if (text.empty()) {
+    throw ConfigError(fmt::format("{} {} is empty", what, path));
+  }
+  return text;
+}
+
+}  // namespace
 
 std::string read_file(const std::string& path, std::string_view what) {
   constexpr std::size_t max_bytes = 16 << 20;
@@ -34,17 +45,11 @@ std::string trimmed(std::string_view text) {
   return std::string(text.substr(0, text.find_last_not_of(space) + 1));
 }
 
+std::string read_authority(const std::string& path) { return read_content(path, "the certificate authority"); }
+
 void read_credential_files(Config& config) {
   const auto load = [](const std::string& path, std::string_view what, std::string& into) {
-    if (path.empty()) {
-      return;
-    }
-    std::string text = trimmed(read_file(path, what));
-    // An empty authority would otherwise mean the system's.
-    if (text.empty()) {
-      throw ConfigError(fmt::format("{} {} is empty", what, path));
-    }
-    into = std::move(text);
+    into = path.empty() ? into : read_content(path, what);
   };
   load(config.token_file, "the token file", config.token);
   load(config.ca_file, "the certificate authority", config.tls.ca);

@@ -8,6 +8,18 @@ namespace snug {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+WantedPod wanted_pod(const Pod& pod, const Owner* target) {
+  const auto limited = [](const Container& each) { return resources_in_force(each).limits.cpu.has_value(); };
+  return {.key = pod.key,
+          .node = pod.node,
+          .selector = target && target->selector ? to_string(*target->selector) : "",
+          .has_cpu_limit = std::ranges::any_of(pod.containers, limited)};
+}
+
+}  // namespace
+
 LeadingRoles::LeadingRoles(const Context& context, LeadingOptions options, std::unique_ptr<UsageSource> source,
                            std::function<bool()> admission_works)
     : context_(context),
@@ -103,8 +115,8 @@ Task<> LeadingRoles::follow_version() {
 std::vector<WantedPod> LeadingRoles::wanted_pods() const {
   std::vector<WantedPod> wanted;
   for (const auto& [key, pod] : context_.cache.pods.all()) {
-    if (pod.phase == Phase::running && !context_.cache.vpas_above(key.ns, pod.owner).empty()) {
-      wanted.push_back({.key = key, .node = pod.node});
+    if (const auto vpas = context_.cache.vpas_above(key.ns, pod.owner); pod.phase == Phase::running && !vpas.empty()) {
+      wanted.push_back(wanted_pod(pod, context_.cache.owners.find(owner_key(key.ns, vpas.front()->target))));
     }
   }
   return wanted;

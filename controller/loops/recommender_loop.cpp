@@ -52,6 +52,9 @@ RecommenderLoop::RecommenderLoop(const Context& context, const RecommenderOption
         });
       })) {
   context.cache.subscribe([this](const Key& key, Urgency urgency) { queue_.add(key, urgency); });
+  if (options.use_prometheus) {
+    past_.emplace(context, options.prometheus, options.history, [this](const Key& key) { queue_.add(key); });
+  }
 }
 
 bool RecommenderLoop::handles(const Vpa& vpa) const {
@@ -160,6 +163,9 @@ Task<Next> RecommenderLoop::reconcile(Key key) {
     tracked->loaded = co_await load(key, *tracked);
     co_return Next{.failed = !tracked->loaded, .at = now()};
   }
+  if (past_ && vpa->problems.empty()) {
+    tracked->past = past_->fill(key, {tracked, &tracked->history});
+  }
   Advice advice = advise(*vpa, *tracked);
   if (context_.dry_run()) {
     tracked->unpublished = std::make_unique<Advice>(std::move(advice));
@@ -194,11 +200,15 @@ Advice RecommenderLoop::advise(const Vpa& vpa, Tracked& tracked) {
     observe(vpa, *pod, tracked);
   }
   tracked.history.keep_only(pods);
+  // A first size from one sample would be wrong a moment later.
+  if (tracked.past.expected_soon && vpa.recommendation.empty() && tracked.urgency == Urgency::routine) {
+    return {};
+  }
   Advice advice = tracked.history.recommend(vpa, now());
-  for (const std::string& container : std::views::keys(tracked.unreadable)) {
-    const auto published = vpa.recommendation.find(container);
-    if (published != vpa.recommendation.end() && !policy_for(vpa, container).off) {
-      advice.recommendation[container] = at_least(advice.recommendation[container], published->second);
+  for (const auto& [container, published] : vpa.recommendation) {
+    const bool history_missing = !tracked.past.read || tracked.unreadable.contains(container);
+    if (history_missing && !policy_for(vpa, container).off) {
+      advice.recommendation[container] = at_least(advice.recommendation[container], published);
     }
   }
   return advice;
@@ -214,6 +224,9 @@ RecommenderState RecommenderLoop::state_of(const Vpa& vpa, const Tracked& tracke
   }
   if (const auto problem = usage_problems_.find(vpa.key.ns); problem != usage_problems_.end() && state.has_pods) {
     state.findings.push_back({.reason = Reason::usage_source_failing, .detail = problem->second});
+  }
+  if (!tracked.past.problem.empty()) {
+    state.findings.push_back({.reason = Reason::history_unavailable, .detail = tracked.past.problem});
   }
   for (const Note& note : advice.notes) {
     state.findings.push_back({.reason = note.reason, .subject = note.container, .detail = note.detail});
@@ -279,6 +292,9 @@ Task<> RecommenderLoop::collect_garbage() {
   std::erase_if(tracked_, [this](const auto& entry) {
     return !context_.cache.vpas.find(entry.first) && now() - entry.second->seen > options_.checkpoints_gc_interval;
   });
+  if (past_) {
+    past_->forget_dropped();
+  }
   std::vector<Key> unused;
   for (const auto& [key, tracked] : std::map(tracked_)) {
     if (const Vpa* vpa = context_.cache.vpas.find(key)) {

@@ -9,6 +9,7 @@
 #include "controller/loops/checkpoint_store.h"
 #include "controller/loops/context.h"
 #include "controller/loops/key_queue.h"
+#include "controller/loops/past_usage.h"
 #include "controller/loops/recommendation_status.h"
 #include "controller/loops/recommender_metrics.h"
 #include "controller/loops/vpa_write.h"
@@ -23,6 +24,9 @@ struct RecommenderOptions {
   Duration checkpoints_gc_interval = std::chrono::minutes(10);
   int workers = 10;
   bool use_checkpoints = true;
+  bool use_prometheus = false;
+  PrometheusOptions prometheus;
+  HistoryOptions history;
   RecommenderSettings settings;
 };
 
@@ -56,6 +60,7 @@ class RecommenderLoop {
     std::int64_t published_generation = 0;  ///< Older CRDs drop `observedGeneration`.
     Time published;
     Time seen;
+    PastUsageLoader::Progress past{.read = true};
     std::unique_ptr<Advice> unpublished;
   };
 
@@ -82,6 +87,7 @@ class RecommenderLoop {
   Instant next_collection_;
   RecommenderMetrics metrics_;
   KeyQueue queue_;
+  std::optional<PastUsageLoader> past_;
   std::list<kube::Watch> pressure_events_;
 };
 

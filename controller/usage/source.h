@@ -16,6 +16,8 @@ namespace snug {
 struct WantedPod {
   Key key;
   std::string node;
+  std::string selector;  ///< Of its VPA's target.
+  bool has_cpu_limit = false;
 };
 
 using UsageSink = std::function<void(const Key& pod, std::string_view container, const UsageSample& sample)>;

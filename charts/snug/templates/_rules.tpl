@@ -6,7 +6,7 @@
 {{- $c := last . }}
 - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
 {{- if and (eq $.Values.usageSource "kubelet") (without $c.roles "admission") }}
-- {apiGroups: [""], resources: [nodes/metrics], verbs: [get]}
+- {apiGroups: [""], resources: [nodes, nodes/metrics], verbs: [get]}
 {{- end }}
 {{- /* These two show whether another autoscaler is still at work. */}}
 - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list, watch]}

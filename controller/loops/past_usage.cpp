@@ -1,0 +1,128 @@
+#include "controller/loops/past_usage.h"
+
+#include <set>
+
+#include "controller/telemetry/log.h"
+
+namespace snug {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t queries_at_once = 2;
+constexpr Duration patience = 1min;
+
+PrometheusOptions observed(PrometheusOptions connection, Metrics& metrics) {
+  const std::string prefix = "vpa_recommender_prometheus_client_api_requests_";
+  const Counter count = metrics.counter(prefix + "count", "Requests to Prometheus; code 0 is no answer.");
+  const Histogram duration = metrics.histogram(prefix + "duration_seconds", "How long they took.",
+                                               {0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300});
+  connection.observe = [count, duration](int status, Duration took) {
+    const Labels labels = {{"code", std::to_string(status)}, {"method", "post"}};
+    count(labels);
+    duration(labels, std::chrono::duration<double>(took).count());
+  };
+  return connection;
+}
+
+const Owner* target_of(const Cache& cache, const Vpa& vpa) {
+  return cache.owners.find(owner_key(vpa.key.ns, vpa.target));
+}
+
+/// A custom target's way of naming pods is unknown, so the owners between it and its present pods count too.
+PodsOfWorkload pods_of(const Cache& cache, const Vpa& vpa) {
+  const Owner* target = target_of(cache, vpa);
+  PodsOfWorkload pods{.ns = vpa.key.ns, .owners = {vpa.target}, .selector = target ? target->selector : std::nullopt};
+  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target)) {
+    const std::vector<OwnerRef> chain = cache.ancestors(vpa.key.ns, pod->owner);
+    pods.owners.insert(pods.owners.end(), chain.begin(), std::ranges::find(chain, vpa.target));
+    pods.names.push_back(pod->key.name);
+  }
+  return pods;
+}
+
+/// A container that the workload no longer has must not get a recommendation from its past.
+std::set<std::string> present_containers(const Cache& cache, const Vpa& vpa) {
+  std::set<std::string> names;
+  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target)) {
+    for (const Container& container : pod->containers) {
+      if (container.kind != ContainerKind::init) {
+        names.insert(container.name);
+      }
+    }
+  }
+  if (const Owner* target = target_of(cache, vpa); names.empty() && target && target->pod_template) {
+    const auto templated = std::views::keys(target->pod_template->containers);
+    names.insert(templated.begin(), templated.end());
+  }
+  return names;
+}
+
+}  // namespace
+
+PastUsageLoader::PastUsageLoader(const Context& context, PrometheusOptions connection, HistoryOptions options,
+                                 std::function<void(const Key&)> progressed)
+    : context_(context),
+      prometheus_(observed(std::move(connection), context.metrics), std::move(options)),
+      progressed_(std::move(progressed)),
+      queue_(context.executor, queries_at_once, [this](Key key) { return load(std::move(key)); }) {}
+
+PastUsageLoader::Progress PastUsageLoader::fill(const Key& vpa, const std::shared_ptr<History>& history) {
+  Job& job = jobs_[vpa];
+  if (job.history.lock() != history) {
+    job = {.history = history, .asked = steady_now()};
+  }
+  if (!job.read) {
+    queue_.add(vpa);
+  }
+  return {job.read, !job.read && job.problem.empty() && steady_now() - job.asked < patience, job.problem};
+}
+
+void PastUsageLoader::forget_dropped() {
+  std::erase_if(jobs_, [](const auto& entry) { return entry.second.history.expired(); });
+}
+
+Task<Next> PastUsageLoader::load(Key key) {
+  const Vpa* vpa = context_.cache.vpas.find(key);
+  const auto found = jobs_.find(key);
+  if (!vpa || found == jobs_.end() || found->second.read || found->second.history.expired() ||
+      present_containers(context_.cache, *vpa).empty()) {
+    co_return Next{};
+  }
+  const PodsOfWorkload pods = pods_of(context_.cache, *vpa);
+  PastUsage past;
+  std::string problem;
+  try {
+    past = co_await prometheus_.read(pods, now());
+  } catch (const PrometheusError& error) {
+    problem = error.what();
+  }
+
+  vpa = context_.cache.vpas.find(key);
+  Job& job = jobs_[key];
+  const auto history = job.history.lock();
+  if (!vpa || !history) {
+    co_return Next{};
+  }
+  job.read = problem.empty();
+  if (job.read) {
+    log::info(past.empty() ? "found no history" : "read history",
+              {{"vpa", to_string(key)}, {"detail", past.empty() ? prometheus_.nothing_found(pods) : ""}});
+    add(*vpa, std::move(past), *history);
+  } else if (problem != job.problem) {
+    log::warning("could not read history", {{"vpa", to_string(key)}, {"error", problem}});
+  }
+  job.problem = std::move(problem);
+  progressed_(key);
+  co_return Next{.failed = !job.read};
+}
+
+void PastUsageLoader::add(const Vpa& vpa, PastUsage past, History& history) const {
+  for (const std::string& container : present_containers(context_.cache, vpa)) {
+    std::vector<UsageSeries> pods;
+    std::ranges::move(std::views::values(past[container]), std::back_inserter(pods));
+    history.add_past(vpa, container, pods);
+  }
+}
+
+}  // namespace snug

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "controller/loops/context.h"
+#include "controller/loops/key_queue.h"
+#include "controller/usage/prometheus_history.h"
+#include "recommender/history.h"
+
+namespace snug {
+
+/// Fills each VPA's history from Prometheus, once. It has a queue of its own, so a slow query delays no other work.
+class PastUsageLoader {
+ public:
+  struct Progress {
+    bool read = false;
+    /// The first try is under way, and not yet late.
+    bool expected_soon = false;
+    std::string problem;
+  };
+
+  /// `progressed` hears of each VPA for which a try has ended.
+  PastUsageLoader(const Context& context, PrometheusOptions connection, HistoryOptions options,
+                  std::function<void(const Key&)> progressed);
+
+  /// The first call for a history starts the work, which is tried until it succeeds or the history is dropped.
+  Progress fill(const Key& vpa, const std::shared_ptr<History>& history);
+
+  void forget_dropped();
+
+ private:
+  struct Job {
+    std::weak_ptr<History> history;
+    Instant asked;
+    bool read = false;
+    std::string problem;
+  };
+
+  Task<Next> load(Key key);
+  void add(const Vpa& vpa, PastUsage past, History& history) const;
+
+  const Context& context_;
+  PrometheusHistory prometheus_;
+  std::function<void(const Key&)> progressed_;
+  std::map<Key, Job> jobs_;
+  KeyQueue queue_;
+};
+
+}  // namespace snug
