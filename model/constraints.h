@@ -40,6 +40,11 @@ struct Pdb {
   ByName<Time> disrupted_pods;
 };
 
+struct Namespace {
+  Labels labels;
+  std::optional<Time> paused_until;
+};
+
 struct Hpa {
   std::string name;
   OwnerRef target;

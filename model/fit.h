@@ -53,9 +53,12 @@ struct Fit {
 /// The size of a pod that is being created, or of the one that would replace `pod`.
 Fit fit_new(const Pod& pod, const Targets& targets, const Vpa& vpa, const Surroundings& surroundings, Time now);
 
+/// Memory limits to reach or keep, by container, as far as the policy and the surroundings allow.
+using LimitFloors = ByName<Bytes>;
+
 /// The size that `pod` can take in place.
 Fit fit_running(const Pod& pod, const Targets& targets, const Vpa& vpa, const Surroundings& surroundings,
-                const PodMemory& memory, Time now);
+                const PodMemory& memory, Time now, const LimitFloors& floors = {});
 
 /// The sizes of a new pod with the VPA's start-up boost, which multiplies or adds to the CPU requests in `base`. A
 /// boost ignores `maxAllowed`, but the pod can still be created and scheduled, and later be resized back.

@@ -106,6 +106,7 @@ struct Vpa {
   std::int64_t observed_generation = 0;
   Recommendation recommendation;
   std::vector<Condition> conditions;
+  std::optional<Time> upstream_wrote;  ///< When, if upstream's recommender wrote the recommendation that stands.
 };
 
 /// The first policy with that exact name, else the last `*`, else the defaults.

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +17,7 @@ struct Inputs {
   const Surroundings& surroundings;
   const PodMemory* memory;  ///< Null for a pod that is being created.
   Time now;
+  LimitFloors limit_floors;
 
   bool running() const { return memory != nullptr; }
 };
@@ -66,7 +66,12 @@ struct Draft {
 
   template <Unit U>
   void cut(const Slot<U>& slot, Reason reason, std::string detail) {
-    cuts.push_back({slot.container->name, U::resource, reason, std::move(detail)});
+    const auto same = [&](const Cut& each) {
+      return each.container == slot.container->name && each.resource == U::resource && each.reason == reason;
+    };
+    if (std::ranges::none_of(cuts, same)) {
+      cuts.push_back({slot.container->name, U::resource, reason, std::move(detail)});
+    }
   }
 
   const Inputs& in;

@@ -17,6 +17,30 @@ Pod outline_of(const Pod& pod) {
           .has_deadline = pod.has_deadline};
 }
 
+void set_limits(Draft& draft, const std::vector<Ceiling>& ceilings) {
+  keep_limit_ratio(draft);
+  keep_limits_inside_pod_resources(draft);
+  bound_limits_by_limit_range(draft);
+  for (const Ceiling& ceiling : ceilings) {
+    cap_limits(draft, ceiling);
+  }
+}
+
+/// Requests that the ceilings on limits will lower anyway must not take their share of those on requests.
+void lower_requests_to_limits(Draft& draft, const std::vector<Ceiling>& ceilings) {
+  const std::size_t earlier = draft.cuts.size();
+  const Sizes wanted = sizes_of(draft.pod);
+  set_limits(draft, ceilings);
+  const auto request_stands = [&](const Cut& cut) {
+    const Amounts& was = wanted.at(cut.container).requests;
+    const Amounts& is = find_container(draft.pod, cut.container)->resources.requests;
+    return cut.resource == Resource::cpu ? was.cpu == is.cpu : was.memory == is.memory;
+  };
+  draft.cuts.erase(
+      std::remove_if(draft.cuts.begin() + static_cast<std::ptrdiff_t>(earlier), draft.cuts.end(), request_stands),
+      draft.cuts.end());
+}
+
 void apply_rules(Draft& draft, PerResource<bool> resources, std::vector<Ceiling>& ceilings) {
   open_slots(draft, resources);
   leave_cpu_to_boot(draft);
@@ -25,6 +49,9 @@ void apply_rules(Draft& draft, PerResource<bool> resources, std::vector<Ceiling>
   set_memory_floors(draft);
 
   bound_requests_by_limit_range(draft);
+  if (!ceilings.empty()) {
+    lower_requests_to_limits(draft, ceilings);
+  }
   keep_requests_inside_pod_resources(draft);
   if (std::optional<Ceiling> node = node_ceiling(draft)) {
     ceilings.push_back(std::move(*node));
@@ -32,15 +59,10 @@ void apply_rules(Draft& draft, PerResource<bool> resources, std::vector<Ceiling>
   for (const Ceiling& ceiling : ceilings) {
     cap_requests(draft, ceiling);
   }
-
-  keep_limit_ratio(draft);
-  keep_limits_inside_pod_resources(draft);
-  bound_limits_by_limit_range(draft);
-  for (const Ceiling& ceiling : ceilings) {
-    cap_limits(draft, ceiling);
-  }
+  set_limits(draft, ceilings);
 
   keep_whole_cores(draft);
+  stay_below_fractional_limits(draft);
   stay_burstable(draft);
   warn_of_limits_above_nodes(draft);
 }
@@ -121,10 +143,9 @@ bool improve(Pod& pod, std::vector<Cut>& cuts, const Inputs& in) {
 }
 
 /// Bounds such as "no more than it has" move with the pod, so after a cut the rules run again until nothing changes.
-/// That makes fitting a fitted pod a no-op. One more pass is the norm; it takes many only where room that one ceiling
-/// frees in one container goes to another bit by bit.
+/// That makes fitting a fitted pod a no-op.
 Fit settle(Pod pod, const Inputs& in) {
-  constexpr int most_passes = 512;
+  constexpr int most_passes = 64;
   Fit fit;
   for (int pass = 0; pass < most_passes; ++pass) {
     if (!improve(pod, fit.cuts, in) || fit.cuts.empty()) {
@@ -156,8 +177,8 @@ Fit fit_new(const Pod& pod, const Targets& targets, const Vpa& vpa, const Surrou
 }
 
 Fit fit_running(const Pod& pod, const Targets& targets, const Vpa& vpa, const Surroundings& surroundings,
-                const PodMemory& memory, Time now) {
-  return fitting::settle(fitting::outline_of(pod), {pod, targets, vpa, surroundings, &memory, now});
+                const PodMemory& memory, Time now, const LimitFloors& floors) {
+  return fitting::settle(fitting::outline_of(pod), {pod, targets, vpa, surroundings, &memory, now, floors});
 }
 
 std::optional<Cut> admission_refusal(const Pod& pod, const Surroundings& surroundings) {

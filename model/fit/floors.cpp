@@ -67,6 +67,12 @@ void stay_above_harm(const Inputs& in, Slot<Bytes>& slot) {
   }
 }
 
+void reach_limit_floor(const Inputs& in, Slot<Bytes>& slot) {
+  if (const auto floor = in.limit_floors.find(slot.container->name); floor != in.limit_floors.end()) {
+    slot.wished_limit = std::max(slot.wished_limit, floor->second);
+  }
+}
+
 /// No floor lifts a limit past the one that goes with `maxAllowed`. A request that equals its limit rises with it.
 void follow_floors(Draft& draft, Slot<Bytes>& slot) {
   const std::optional<Bytes> most = slot.policy->max_allowed.memory;
@@ -135,6 +141,7 @@ void set_memory_floors(Draft& draft) {
     }
     stay_above_runtime(draft, slot);
     stay_above_harm(draft.in, slot);
+    reach_limit_floor(draft.in, slot);
     follow_floors(draft, slot);
   }
 }

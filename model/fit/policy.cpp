@@ -108,4 +108,16 @@ void keep_whole_cores(Draft& draft) {
   }
 }
 
+/// A limit such as `1.2Gi` was rounded up to a whole byte when it was read, so a request must not rise to that number.
+void stay_below_fractional_limits(Draft& draft) {
+  for (const Slot<Bytes>& slot : draft.slots.memory) {
+    const Bytes limit = slot.had_limit();
+    const bool round = limit.count() % 1024 == 0 || limit.count() % 1'000'000 == 0;
+    if (!round && slot.request() == limit && slot.had_request() != limit &&
+        slot.container->resources.limits.memory == limit) {
+      slot.request() -= 1_B;
+    }
+  }
+}
+
 }  // namespace snug::fitting

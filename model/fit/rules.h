@@ -17,6 +17,7 @@ void open_slots(Draft& draft, PerResource<bool> resources);
 void follow_policy(Draft& draft);
 void keep_limit_ratio(Draft& draft);
 void keep_whole_cores(Draft& draft);
+void stay_below_fractional_limits(Draft& draft);
 
 /// The limit that goes with `request`.
 Millicores limit_for(const Slot<Millicores>& slot, Millicores request);

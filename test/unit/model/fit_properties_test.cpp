@@ -143,7 +143,7 @@ void explains_itself(const Trial& trial) {
 }
 
 TEST_CASE("random pods are fitted by all six rules, and a second fit changes nothing") {
-  constexpr std::uint32_t cases = 2000;
+  constexpr std::uint32_t cases = 15000;
   const bool running = GENERATE(false, true);
   std::uint32_t changed = 0;
   for (std::uint32_t seed = 0; seed < cases; ++seed) {

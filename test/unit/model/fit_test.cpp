@@ -50,6 +50,12 @@ TEST_CASE("limits keep their ratio, in whole units, and saturate") {
   check(created(pod(app), vpa().with_target("app", 25_m, 1_Mi)), app.cpu(25_m).memory(16_Mi));
 }
 
+TEST_CASE("a request stays below a limit that may have had a fraction of a byte") {
+  const Bytes limit = Quantity::parse("1.2Gi")->as<Bytes>();
+  check(created(pod(app.memory(1_Gi, limit)), vpa().with_target("app", 2_Gi).with_policy(policy().only_requests())),
+        app.memory(1288490188_B, limit), {Reason::requests_only});
+}
+
 TEST_CASE("a limit above every node draws a warning") {
   check(created(pod(app.cpu(20_m, 1_cores)), vpa().with_target("app", 1_cores),
                 {.nodes = {.largest = {{8_cores, 8_Gi}}}}),
