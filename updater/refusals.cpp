@@ -1,0 +1,96 @@
+#include "updater/refusals.h"
+
+#include <algorithm>
+#include <array>
+
+#include "updater/sizes.h"
+
+namespace snug {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t most_refusals = 16;
+
+bool names(const Refusal& refusal, const std::string& container, Resource resource) {
+  return part_of(size_of(refusal.asked, container), resource) != Resources{};
+}
+
+bool all_parts(const Refusal& refusal, const auto& holds) {
+  return std::ranges::all_of(refusal.asked, [&](const auto& entry) {
+    return std::ranges::all_of(std::array{Resource::cpu, Resource::memory}, [&](Resource resource) {
+      return !names(refusal, entry.first, resource) || holds(entry.first, resource);
+    });
+  });
+}
+
+bool contains(const Refusal& outer, const Refusal& inner) {
+  return all_parts(inner, [&](const std::string& name, Resource resource) { return names(outer, name, resource); });
+}
+
+}  // namespace
+
+int one_more(int count) { return std::clamp(count, 0, 999) + 1; }
+
+Duration back_off(Duration first, int count, Duration longest) {
+  return std::min(first * (std::int64_t{1} << std::clamp(count - 1, 0, 16)), longest);
+}
+
+void remember(PodRecord& record, Refusal refusal) {
+  const auto earlier = std::ranges::find_if(record.refusals, [&](const Refusal& other) {
+    return other.reason == refusal.reason && contains(other, refusal) && contains(refusal, other);
+  });
+  if (earlier != record.refusals.end()) {
+    refusal.count = one_more(earlier->count);
+    record.refusals.erase(earlier);
+  } else if (record.refusals.size() >= most_refusals) {
+    record.refusals.erase(record.refusals.begin());
+  }
+  record.refusals.push_back(std::move(refusal));
+}
+
+Time expiry_of(const Refusal& refusal) {
+  switch (refusal.reason) {
+    case Reason::pdb_forbidden:
+    case Reason::resize_stuck:
+      return refusal.at + back_off(10min, refusal.count);
+    case Reason::limit_below_usage:
+      return refusal.at + back_off(1h, refusal.count);
+    default:
+      return refusal.at + back_off(24h, refusal.count, 7 * 24h);
+  }
+}
+
+std::uint32_t digest_of(const Surroundings& surroundings) {
+  // FNV-1a over whole values, since it is stored and so must not depend on the standard library.
+  std::uint64_t digest = 0xcbf29ce484222325;
+  const auto add = [&](const Amounts& amounts) {
+    for_each_resource(
+        [&]<Unit U>(U zero) { digest = (digest ^ amounts.of<U>().value_or(zero).count()) * 0x100000001b3; });
+  };
+  for (const LimitRule& rule : surroundings.limit_rules) {
+    const Amounts ratios{Millicores(rule.max_ratio_milli.cpu.value_or(0)),
+                         Bytes(rule.max_ratio_milli.memory.value_or(0))};
+    std::ranges::for_each(std::array{rule.min, rule.max, rule.defaults.requests, rule.defaults.limits, ratios}, add);
+  }
+  for (const Quota& quota : surroundings.quotas) {
+    std::ranges::for_each(std::array{quota.hard.requests, quota.hard.limits, quota.used.requests, quota.used.limits},
+                          add);
+  }
+  return static_cast<std::uint32_t>(digest ^ (digest >> 32));
+}
+
+bool concerns(const Refusal& refusal, const Change& change) {
+  return names(refusal, change.container->name, change.resource);
+}
+
+bool repeats(const Refusal& refusal, std::span<const Change> changes) {
+  return all_parts(refusal, [&](const std::string& name, Resource resource) {
+    return std::ranges::any_of(changes, [&](const Change& change) {
+      return change.container->name == name && change.resource == resource &&
+             !noticeable(overlaid(change.from, part_of(size_of(refusal.asked, name), resource)), change.to);
+    });
+  });
+}
+
+}  // namespace snug

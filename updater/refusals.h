@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "model/fit.h"
+#include "model/pod_record.h"
+#include "updater/change.h"
+
+namespace snug {
+
+/// A stored count plus one. It stops growing long before it could overflow.
+int one_more(int count);
+
+/// `first`, doubled for each count after the first, up to `longest`.
+Duration back_off(Duration first, int count, Duration longest = std::chrono::hours(24));
+
+/// Adds a refusal, in place of an earlier one of the same values for the same reason.
+void remember(PodRecord& record, Refusal refusal);
+
+/// When snug may ask again even though nothing has changed.
+Time expiry_of(const Refusal& refusal);
+
+/// Changes when the LimitRanges or the quotas do.
+std::uint32_t digest_of(const Surroundings& surroundings);
+
+/// Whether the refused resize changed this resource of this container.
+bool concerns(const Refusal& refusal, const Change& change);
+
+/// Whether `changes` would ask again for all that was refused, or for much the same.
+bool repeats(const Refusal& refusal, std::span<const Change> changes);
+
+}  // namespace snug
