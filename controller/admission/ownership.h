@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "controller/json/json.h"
+#include "controller/json/quote.h"
+
+namespace snug {
+
+inline constexpr std::string_view managed_by_label = "app.kubernetes.io/managed-by";
+inline constexpr std::string_view install_annotation = "snug.vpa/install";
+
+/// The members of `metadata` that mark an object as made by this install of snug.
+inline std::string ownership_text(const std::string& install) {
+  return R"("labels":{)" + json_quote(managed_by_label) + R"(:"snug"},"annotations":{)" +
+         json_quote(install_annotation) + ":" + json_quote(install) + "}";
+}
+
+inline bool belongs_to(Json object, const std::string& install) {
+  return object["metadata"]["annotations"][install_annotation].text() == install;
+}
+
+}  // namespace snug

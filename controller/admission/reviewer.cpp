@@ -1,0 +1,163 @@
+#include "controller/admission/reviewer.h"
+
+#include <fmt/format.h>
+
+#include "controller/admission/pod_patch.h"
+#include "controller/admission/probe.h"
+#include "controller/cache/decode.h"
+#include "controller/telemetry/log.h"
+#include "model/quantity.h"
+
+namespace snug {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// As upstream's metrics name it.
+std::string resource_of(Json request) {
+  const Json resource = request["resource"];
+  if (resource["group"].text().empty() && resource["resource"].text() == "pods") {
+    return "Pod";
+  }
+  const bool vpa =
+      resource["group"].text() == "autoscaling.k8s.io" && resource["resource"].text() == "verticalpodautoscalers";
+  return vpa ? "VPA" : "unknown";
+}
+
+bool is_json(const http::Request& request) {
+  const std::string_view type = http::header(request.headers, "Content-Type");
+  return type.substr(0, type.find(';')) == "application/json";
+}
+
+std::string describe(const Sizes& sizes, const Sizes& unless_as_in) {
+  std::string text;
+  for (const auto& [name, size] : sizes) {
+    if (size != unless_as_in.at(name)) {
+      text += fmt::format("{}{}: {}", text.empty() ? "" : "; ", name, to_string(size));
+    }
+  }
+  return text;
+}
+
+void log_sizing(Json request, const PodSizing& sizing, bool dry_run) {
+  std::string cuts;
+  for (const Cut& cut : sizing.fit.cuts) {
+    cuts += fmt::format("{}{}: {}", cuts.empty() ? "" : "; ", text_of(cut.reason).name, cut.detail);
+  }
+  const Json metadata = request["object"]["metadata"];
+  const bool routine = request["dryRun"].is_true() || (sizing.boosted == sizing.original && cuts.empty());
+  (routine ? log::debug : log::info)(
+      dry_run ? "would size a new pod" : "sized a new pod",
+      {{"vpa", to_string(sizing.vpa->key)},
+       {"pod", metadata[metadata["name"].text().empty() ? "generateName" : "name"].text()},
+       {"from", describe(sizing.original, sizing.boosted)},
+       {"to", describe(sizing.boosted, sizing.original)},
+       {"cuts", cuts}});
+}
+
+}  // namespace
+
+Reviewer::Reviewer(const Cache& cache, ReviewSettings settings, Metrics& metrics)
+    : cache_(cache),
+      settings_(std::move(settings)),
+      pods_(metrics.counter("vpa_admission_controller_admission_pods_total",
+                            "Pods reviewed, by whether a patch was made.")),
+      latency_(metrics.histogram(
+          "vpa_admission_controller_admission_latency_seconds", "Time taken by one review.",
+          {0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30})),
+      steps_(metrics.step_latency("vpa_admission_controller")) {}
+
+http::Response Reviewer::respond(const http::Request& request, Time now) const {
+  const auto finish = [this, began = Clock::now()](const char* status, const std::string& resource) {
+    latency_({{"status", status}, {"resource", resource}}, std::chrono::duration<double>(Clock::now() - began).count());
+  };
+  if (!is_json(request)) {
+    finish("error", "unknown");
+    return {};
+  }
+  try {
+    StepTimer timer(steps_);
+    const JsonDocument document(request.body);
+    const Json asked = document["request"];
+    if (!asked.is_object()) {
+      throw JsonError("it has no request");
+    }
+    timer.finished("read_request");
+
+    const std::string resource = resource_of(asked);
+    const Ruling ruling = review(asked, resource, now);
+    timer.finished("admit");
+    std::string body = encode_review(asked, settings_.dry_run ? Ruling{} : ruling);
+    timer.finished("build_response");
+
+    const char* outcome = ruling.patch.empty() ? "skipped" : "applied";
+    finish(ruling.findings.errors.empty() && resource != "unknown" ? outcome : "error", resource);
+    timer.finished("write_response");
+    timer.end();
+    return {.content_type = "application/json", .body = std::move(body)};
+  } catch (const JsonError& error) {
+    finish("error", "unknown");
+    return {.status = 400, .body = fmt::format("the body is not an AdmissionReview: {}", error.what())};
+  }
+}
+
+Ruling Reviewer::review(Json request, std::string_view resource, Time now) const {
+  if (!request["subResource"].text().empty() || !request["object"].is_object()) {
+    return {};
+  }
+  if (resource == "VPA") {
+    return review_vpa(request);
+  }
+  if (resource != "Pod") {
+    return {};
+  }
+  Ruling ruling;
+  try {
+    ruling = review_pod(request, now);
+  } catch (const std::exception& error) {
+    log::error("a pod goes in as it is, as its review failed",
+               {{"namespace", request["namespace"].text()}, {"error", error.what()}});
+  }
+  pods_({{"applied", ruling.patch.empty() ? "false" : "true"}});
+  return ruling;
+}
+
+Ruling Reviewer::review_pod(Json request, Time now) const {
+  const std::string ns = request["namespace"].string();
+  if (request["operation"].text() != "CREATE" || !settings_.scope.contains(ns) || !settings_.gates.synced() ||
+      settings_.gates.holds_back(ns)) {
+    return {};
+  }
+  Pod pod = decode_pod(request["object"]);
+  pod.key.ns = ns;
+  // Two containers of one name are for the API server to refuse.
+  if (sizes_of(pod).size() != pod.containers.size()) {
+    return {};
+  }
+  const std::optional<PodSizing> sizing = size_new_pod(std::move(pod), cache_, settings_.most_boost, now);
+  if (!sizing) {
+    return {};
+  }
+  log_sizing(request, *sizing, settings_.dry_run);
+  return {.patch = pod_patch(request["object"], *sizing)};
+}
+
+Ruling Reviewer::review_vpa(Json request) const {
+  const Json vpa = request["object"];
+  JsonPatch patch(vpa);
+  if (request["dryRun"].is_true() && vpa["metadata"]["annotations"][probe_annotation].text() == settings_.install) {
+    if (settings_.gates.synced()) {
+      patch.annotate(probe_annotation, probe_answer);
+    }
+    return {.patch = patch.text()};
+  }
+  if (!settings_.scope.contains(request["namespace"].string())) {
+    return {};
+  }
+  if (vpa["spec"].is_object() && !vpa["spec"]["updatePolicy"].present()) {
+    patch.add("/spec/updatePolicy", R"({"updateMode":"Recreate"})");
+  }
+  return {.patch = patch.text(), .findings = validate_vpa(vpa, request["oldObject"])};
+}
+
+}  // namespace snug
