@@ -1,0 +1,10 @@
+#pragma once
+
+#include "controller/cli/command.h"
+
+namespace snug {
+
+/// `snug replay`: what each algorithm would have done with recorded usage.
+Command declare_replay(Flags& flags);
+
+}  // namespace snug

@@ -1,0 +1,78 @@
+#include "controller/replay/prometheus_traces.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <boost/algorithm/string/predicate.hpp>
+#include <map>
+
+#include "recommender/estimate.h"
+
+namespace snug::replay {
+namespace {
+
+struct Kind {
+  std::string_view group;
+  std::string_view name;
+  std::string_view short_name;
+};
+
+constexpr auto kinds = std::to_array<Kind>({{"apps", "Deployment", "deploy"},
+                                            {"apps", "StatefulSet", "sts"},
+                                            {"apps", "DaemonSet", "ds"},
+                                            {"apps", "ReplicaSet", "rs"},
+                                            {"batch", "CronJob", "cj"},
+                                            {"batch", "Job", "job"},
+                                            {"", "ReplicationController", "rc"}});
+
+}  // namespace
+
+OwnerRef parse_workload(std::string_view text) {
+  const std::string_view given = text.substr(0, text.find('/'));
+  const std::string_view singular = given.substr(0, given.find('.'));
+  for (const Kind& kind : kinds) {
+    const bool named = boost::iequals(singular, kind.name) || boost::iequals(singular, fmt::format("{}s", kind.name));
+    if ((named || given == kind.short_name) && given.size() + 1 < text.size()) {
+      return {std::string(kind.group), std::string(kind.name), std::string(text.substr(given.size() + 1))};
+    }
+  }
+  throw std::invalid_argument(fmt::format("\"{}\" is not KIND/NAME, such as deployment/web or statefulset/db", text));
+}
+
+std::vector<Trace> busiest_pod_traces(const PastUsage& usage, const std::string& source) {
+  std::vector<Trace> traces;
+  for (const auto& [container, pods] : usage) {
+    std::map<Time, Amounts> most;
+    for (const auto& [pod, samples] : pods) {
+      for (const UsageSample& sample : samples) {
+        Amounts& used = most[sample.at];
+        used = {.cpu = std::max(used.cpu, sample.used.cpu), .memory = std::max(used.memory, sample.used.memory)};
+      }
+    }
+    Trace trace{.source = source, .name = container};
+    for (const auto& [at, used] : most) {
+      if (used.cpu && used.memory) {
+        trace.rows.push_back({.at = at, .cores = units_of(*used.cpu) / 1000, .bytes = units_of(*used.memory)});
+      }
+    }
+    if (!trace.rows.empty()) {
+      traces.push_back(std::move(trace));
+    }
+  }
+  return traces;
+}
+
+std::vector<Trace> read_workload(const PrometheusOptions& connection, const HistoryOptions& options,
+                                 const std::string& ns, const OwnerRef& workload) {
+  EventLoop loop;
+  PrometheusHistory history(connection, options);
+  const PodsOfWorkload pods{.ns = ns, .owners = {workload}};
+  std::vector<Trace> traces =
+      busiest_pod_traces(loop.run(history.read(pods, now())), fmt::format("{}/{}", ns, workload.name));
+  if (traces.empty()) {
+    throw std::runtime_error(history.nothing_found(pods));
+  }
+  return traces;
+}
+
+}  // namespace snug::replay
