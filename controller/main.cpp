@@ -3,7 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <list>
 
-#include "controller/cli/command.h"
+#include "controller/cli/replay.h"
+#include "controller/cli/run.h"
 
 namespace snug {
 namespace {
@@ -19,7 +20,12 @@ struct Subcommand {
   Command run;
 };
 
-std::list<Subcommand> subcommands() { return {}; }
+std::list<Subcommand> subcommands() {
+  std::list<Subcommand> all;
+  all.emplace_back("run", "Run the controller", declare_run);
+  all.emplace_back("replay", "Show what each algorithm would have done with recorded usage", declare_replay);
+  return all;
+}
 
 void offer(CLI::App& command, Flag& flag) {
   const auto set = [&flag](const CLI::results_t& values) {

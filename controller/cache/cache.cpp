@@ -64,7 +64,7 @@ Cache::Cache()
       hpas([this](const Key& key, const Hpa* before, const Hpa* after) {
         announce_above(key.ns, (after ? after : before)->target);
       }),
-      namespace_pauses([this](const Key& key, const auto*, const auto*) { announce_namespace(key.name); }) {}
+      namespaces([this](const Key& key, const auto*, const auto*) { announce_namespace(key.name); }) {}
 
 std::vector<OwnerRef> Cache::ancestors(const std::string& ns, const std::optional<OwnerRef>& nearest) const {
   std::vector<OwnerRef> chain;

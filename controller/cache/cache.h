@@ -40,7 +40,10 @@ class Cache {
   Store<Quota> quotas;
   Store<Pdb> pdbs;
   Store<Hpa> hpas;
-  Store<std::optional<Time>> namespace_pauses;
+  Store<Namespace> namespaces;
+
+  /// The namespace selector of each of upstream's webhooks that is alive.
+  std::vector<Selector> upstream_namespaces;
 
   /// What the flags say about the cluster.
   std::string own_namespace;

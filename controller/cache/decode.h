@@ -21,6 +21,7 @@ std::vector<LimitRule> decode_limit_range(Json limit_range);
 Quota decode_quota(Json quota);
 Pdb decode_pdb(Json pdb);
 Hpa decode_hpa(Json hpa);
+Namespace decode_namespace(Json ns);
 
 /// The items of a list carry no kind, so the caller names it.
 Owner decode_owner(Json object, std::string group, std::string kind);

@@ -97,6 +97,10 @@ Pdb decode_pdb(Json json) {
   return pdb;
 }
 
+Namespace decode_namespace(Json ns) {
+  return {.labels = decode_labels(ns["metadata"]["labels"]), .paused_until = decode_pause(ns)};
+}
+
 Hpa decode_hpa(Json json) {
   Hpa hpa{.name = json["metadata"]["name"].string(), .target = decode_target(json["spec"]["scaleTargetRef"])};
   for (const Json metric : json["spec"]["metrics"].items()) {

@@ -184,7 +184,9 @@ Pod decode_pod(Json json) {
   pod.deleting = metadata["deletionTimestamp"].present();
 
   pod.containers = decode_containers(spec);
-  pod.pod_resources = decode_resources(spec["resources"]);
+  // They are ceilings for the containers, so a fraction of a byte rounds down.
+  pod.pod_resources = {decode_amounts(spec["resources"]["requests"], Rounding::down),
+                       decode_amounts(spec["resources"]["limits"], Rounding::down)};
   pod.overhead = decode_amounts(spec["overhead"]);
   pod.runtime_class = spec["runtimeClassName"].string();
   pod.priority_class = spec["priorityClassName"].string();

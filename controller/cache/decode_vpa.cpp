@@ -3,6 +3,7 @@
 #include "controller/cache/fields.h"
 #include "controller/cache/following.h"
 #include "controller/cache/records.h"
+#include "controller/cache/vpa_validation.h"
 #include "controller/json/time_text.h"
 
 namespace snug {
@@ -114,6 +115,18 @@ void read_status(Json status, Vpa& vpa) {
   }
 }
 
+/// The server names a field's manager after the program that wrote it.
+std::optional<Time> upstream_wrote(Json managed_fields) {
+  for (const Json entry : managed_fields.items()) {
+    const std::string_view manager = entry["manager"].text();
+    if ((manager == "recommender" || manager == "vpa-recommender") &&
+        entry["fieldsV1"]["f:status"]["f:recommendation"]["f:containerRecommendations"].present()) {
+      return entry["time"].time();
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Time> decode_pause(Json object) {
@@ -132,9 +145,11 @@ Vpa decode_vpa(Json json) {
           .generation = metadata["generation"].integer().value_or(0),
           .created = metadata["creationTimestamp"].time().value_or(Time{}),
           .paused_until = decode_pause(json)};
+  vpa.problems = problems_of_vpa(json);
   read_spec(json["spec"], vpa);
   read_annotations(metadata["annotations"], vpa);
   read_status(json["status"], vpa);
+  vpa.upstream_wrote = upstream_wrote(metadata["managedFields"]);
   return vpa;
 }
 

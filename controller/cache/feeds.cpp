@@ -41,11 +41,17 @@ Feeds::Feeds(const Executor& executor, const kube::Client& client, const Scope& 
   follow(in_scope("policy/v1", "poddisruptionbudgets"), cache.pdbs, Decoder<Pdb>{decode_pdb});
   follow(in_scope("autoscaling/v2", "horizontalpodautoscalers"), cache.hpas, Decoder<Hpa>{decode_hpa});
   follow({.path = kube::path_of("v1", "", "nodes")}, cache.nodes, Decoder<Node>{decode_node});
-  follow({.path = kube::path_of("v1", "", "namespaces"), .metadata_only = true}, cache.namespace_pauses,
-         Decoder<std::optional<Time>>{decode_pause});
+  follow({.path = kube::path_of("v1", "", "namespaces"), .metadata_only = true}, cache.namespaces,
+         Decoder<Namespace>{decode_namespace});
 }
 
-bool Feeds::synced() const { return std::ranges::all_of(watches_, &kube::Watch::synced); }
+void Feeds::look_for_upstream(const Executor& executor, const kube::Client& client, Duration period) {
+  upstream_.emplace(executor, client, cache_, period);
+}
+
+bool Feeds::synced() const {
+  return (!upstream_ || upstream_->synced()) && std::ranges::all_of(watches_, &kube::Watch::synced);
+}
 bool Feeds::fresh() const { return std::ranges::all_of(watches_, &kube::Watch::fresh); }
 
 std::optional<std::string> Feeds::problem() const {

@@ -7,6 +7,7 @@
 #include "controller/cache/cache.h"
 #include "controller/cache/custom_owners.h"
 #include "controller/cache/scope.h"
+#include "controller/cache/upstream_probe.h"
 #include "controller/kube/watch.h"
 
 namespace snug {
@@ -15,6 +16,8 @@ namespace snug {
 class Feeds {
  public:
   Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache);
+
+  void look_for_upstream(const Executor& executor, const kube::Client& client, Duration period);
 
   /// Every kind has been listed once.
   bool synced() const;
@@ -29,9 +32,10 @@ class Feeds {
   std::optional<std::string> target_problem(const Vpa& vpa) const;
 
  private:
-  const Cache& cache_;
+  Cache& cache_;
   std::list<kube::Watch> watches_;
   CustomOwners custom_owners_;
+  std::optional<UpstreamProbe> upstream_;
 };
 
 }  // namespace snug

@@ -6,13 +6,28 @@
 namespace snug {
 namespace {
 
+/// As `web-canary` is to `web`, for a ReplicaSet named `web-canary-7`.
+bool has_closer_namesake(const Cache& cache, const Pod& pod, OwnerRef target) {
+  const std::string& child = pod.owner->name;
+  while (true) {
+    const auto dash = child.find('-', target.name.size() + 1);
+    if (dash == std::string::npos) {
+      return false;
+    }
+    target.name = child.substr(0, dash);
+    if (cache.owners.find(owner_key(pod.key.ns, target))) {
+      return true;
+    }
+  }
+}
+
 /// Controllers name what they create after themselves, which keeps apart targets whose selectors overlap.
 bool probably_below(const Cache& cache, const Pod& pod, const Vpa& vpa) {
   if (pod.owner->kind == vpa.target.kind || !pod.owner->name.starts_with(vpa.target.name + "-")) {
     return false;
   }
   const Owner* target = cache.owners.find(owner_key(vpa.key.ns, vpa.target));
-  if (!target) {
+  if (!target || has_closer_namesake(cache, pod, vpa.target)) {
     return false;
   }
   // A CronJob has no selector, and its template need have no label.
@@ -85,7 +100,11 @@ Surroundings surroundings_of(const Cache& cache, const Vpa& vpa, const Pod& pod)
   std::ranges::copy(cache.quotas.in(ns), std::back_inserter(surroundings.quotas));
   surroundings.nodes = cache.room_for(pod.placement);
   surroundings.declared_nodes = cache.declared_nodes;
-  surroundings.pods = live_pods(cache, vpa);
+  for (const Pod* other : cache.pods_below(ns, vpa.target)) {
+    if (other->phase != Phase::succeeded && other->phase != Phase::failed) {
+      (other->deleting ? surroundings.leaving : surroundings.pods).push_back(other);
+    }
+  }
 
   auto scalable = cache.ancestors(ns, pod.owner);
   scalable.push_back(vpa.target);
@@ -104,11 +123,23 @@ Surroundings surroundings_of(const Cache& cache, const Vpa& vpa, const Pod& pod)
   return surroundings;
 }
 
+bool upstream_acts_in(const Cache& cache, const std::string& ns) {
+  const Namespace* space = cache.namespaces.find({.name = ns});
+  return std::ranges::any_of(cache.upstream_namespaces,
+                             [&](const Selector& covered) { return !space || matches(covered, space->labels); });
+}
+
+bool upstream_recommends(const Cache& cache, const Vpa& vpa, Time now) {
+  // It rewrites the status on most of its one-minute passes, though not while every figure is at a bound.
+  constexpr Duration three_passes = std::chrono::minutes(3);
+  return vpa.upstream_wrote && (now - *vpa.upstream_wrote < three_passes || upstream_acts_in(cache, vpa.key.ns));
+}
+
 std::optional<Time> paused_until(const Cache& cache, const Vpa& vpa) {
   std::optional<Time> until = vpa.paused_until;
   for (const std::string& ns : {vpa.key.ns, cache.own_namespace}) {
-    if (const auto* pause = cache.namespace_pauses.find({.name = ns})) {
-      until = std::max(until, *pause);
+    if (const Namespace* space = cache.namespaces.find({.name = ns})) {
+      until = std::max(until, space->paused_until);
     }
   }
   return until;

@@ -23,6 +23,12 @@ std::vector<const Owner*> owners_of(const Cache& cache, const Vpa& vpa, const Po
 
 Surroundings surroundings_of(const Cache& cache, const Vpa& vpa, const Pod& pod);
 
+/// Whether upstream's webhook and updater are still at work in that namespace.
+bool upstream_acts_in(const Cache& cache, const std::string& ns);
+
+/// Whether upstream's recommender seems to be still at work on this VPA.
+bool upstream_recommends(const Cache& cache, const Vpa& vpa, Time now);
+
 /// The latest of the pauses on the VPA, on its namespace and on snug's own.
 std::optional<Time> paused_until(const Cache& cache, const Vpa& vpa);
 

@@ -5,6 +5,8 @@
 
 #include <cstdlib>
 
+#include "controller/admission/admission.h"
+#include "controller/admission/lease.h"
 #include "controller/cli/run_options.h"
 #include "controller/http/server.h"
 #include "controller/loops/preflight.h"
@@ -18,6 +20,11 @@ using namespace std::chrono_literals;
 
 /// Within a pod's default grace period of 30 s.
 constexpr Duration stop_grace = 25s;
+
+std::string own_namespace(const kube::Client& client) {
+  const char* given = std::getenv("NAMESPACE");
+  return given ? given : client.config().ns;
+}
 
 /// Puts the parts together. They are declared in the order in which they depend on each other.
 class Controller {
@@ -40,12 +47,21 @@ class Controller {
                  .active = [this] { return leading_ && leader_.is_leader() && feeds_.synced(); }},
         status_server_(executor, {.address = options.address},
                        [this](const http::Request& request) { return answer(request.path()); }) {
-    const char* own_namespace = std::getenv("NAMESPACE");
-    cache_.own_namespace = own_namespace ? own_namespace : client.config().ns;
+    cache_.own_namespace = own_namespace(client);
     cache_.declared_nodes = options.larger_nodes;
+    if (options.leading.recommender.yields_to_upstream) {
+      feeds_.look_for_upstream(executor, client, std::min<Duration>(options.leading.sampling_interval(), 15s));
+    }
     if (options.leading.recommend || options.leading.update) {
       auto source = make_usage_source(client, options.usage, options.leading.recommender.history.container_label);
-      leading_.emplace(context_, options.leading, std::move(source), [] { return true; });
+      leading_.emplace(context_, options.leading, std::move(source), [this] { return admission_status_->works(); });
+    }
+    if (options.leading.update) {
+      admission_status_.emplace(executor, client, options.admission, [this] { leading_->admission_recovered(); });
+    }
+    if (options.admit) {
+      admission_.emplace(executor, client, options.admission, options.scope, cache_,
+                         AdmissionGates{.synced = [this] { return feeds_.synced(); }}, metrics);
     }
     declare_gauges();
   }
@@ -57,6 +73,9 @@ class Controller {
       co_await leading_->stop();
     }
     co_await leader_.release();
+    if (admission_) {
+      co_await admission_->stop();
+    }
   }
 
  private:
@@ -74,7 +93,10 @@ class Controller {
     if (stopping_) {
       return "stopping";
     }
-    return feeds_.synced() ? std::nullopt : std::optional(feeds_.problem().value_or("filling the cache"));
+    if (!feeds_.synced()) {
+      return feeds_.problem().value_or("filling the cache");
+    }
+    return admission_ ? admission_->not_ready() : std::nullopt;
   }
 
   http::Response answer(std::string_view path) const {
@@ -98,6 +120,8 @@ class Controller {
   kube::Leader leader_;
   Context context_;
   std::optional<LeadingRoles> leading_;
+  std::optional<AdmissionStatus> admission_status_;
+  std::optional<Admission> admission_;
   http::Server status_server_;
   bool stopping_ = false;
 };
@@ -112,10 +136,11 @@ kube::Client connect(const RunOptions& options, Metrics& metrics) {
        }});
 }
 
-int run(RunOptions options) {
+int run(RunOptions options, const Flags& flags) {
   EventLoop loop;
   Metrics metrics;
   const kube::Client client = connect(options, metrics);
+  complete(options.admission, flags, own_namespace(client));
   loop.run(check_cluster(client));
   int& minor = options.leading.updater.settings.kubernetes_minor;
   minor = loop.run(read_minor_version(client)).value_or(minor);
@@ -137,7 +162,7 @@ Command declare_run(Flags& flags) {
   declare_run_flags(flags, *options);
   return [options, &flags] {
     complete(*options, flags);
-    return run(*options);
+    return run(*options, flags);
   };
 }
 

@@ -42,6 +42,8 @@ void declare_general(Flags& flags, RunOptions& options) {
        }});
   flags.add("--usage-stale-after", options.usage_stale_after,
             "Usage older than this is unknown; five sampling intervals unless given");
+  flags.add("--yield-to-upstream", options.leading.recommender.yields_to_upstream,
+            "Hold back wherever upstream's autoscaler seems to be still at work");
   flags.add("-v,--v", options.verbosity, "Log debug lines from 5 up");
 }
 
@@ -139,6 +141,7 @@ void declare_run_flags(Flags& flags, RunOptions& options) {
   declare_updater(flags, options.leading.updater);
   declare_usage_flags(flags, options.usage);
   declare_storage(flags, options);
+  declare_admission_flags(flags, options.admission);
   declare_without_effect(flags);
 }
 
@@ -155,6 +158,8 @@ void complete(RunOptions& options, const Flags& flags) {
   if (!leading.recommender.use_prometheus && options.storage != "checkpoint") {
     log::warning("--storage is not checkpoint, prometheus or both; using checkpoints", {{"storage", options.storage}});
   }
+  // A dry run is there to be compared with upstream.
+  leading.recommender.yields_to_upstream &= !options.dry_run;
   if (options.address.empty()) {
     options.address = leading.recommend ? ":8942" : leading.update ? ":8943" : ":8944";
   }

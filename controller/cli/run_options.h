@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "controller/admission/options.h"
 #include "controller/cache/scope.h"
 #include "controller/cli/flags.h"
 #include "controller/kube/config.h"
@@ -28,6 +29,7 @@ struct RunOptions {
   LeadingOptions leading;
   UsageOptions usage;
   std::string storage = "checkpoint";
+  AdmissionOptions admission;
 };
 
 void declare_run_flags(Flags& flags, RunOptions& options);

@@ -32,6 +32,9 @@ class LeadingRoles {
   /// To be called whenever leadership is won or lost.
   void leadership_changed();
 
+  /// Evictions that waited for admission can go ahead.
+  void admission_recovered() { updater_->look_at_all(); }
+
   /// False if a loop has been stuck for long.
   bool alive() const;
 

@@ -6,6 +6,7 @@
 #include "controller/cache/annotation.h"
 #include "controller/cache/following.h"
 #include "controller/cache/lookup.h"
+#include "controller/loops/differences.h"
 #include "controller/loops/pressure_events.h"
 #include "controller/loops/requests.h"
 
@@ -158,6 +159,9 @@ Task<Next> RecommenderLoop::reconcile(Key key) {
     tracked_.erase(key);
     co_return Next{};
   }
+  if (options_.yields_to_upstream && upstream_recommends(context_.cache, *vpa, now())) {
+    co_return next_after(co_await yield_to_upstream(*vpa));
+  }
   const auto tracked = track(key);
   if (!tracked->loaded) {
     tracked->loaded = co_await load(key, *tracked);
@@ -168,6 +172,8 @@ Task<Next> RecommenderLoop::reconcile(Key key) {
   }
   Advice advice = advise(*vpa, *tracked);
   if (context_.dry_run()) {
+    const bool resolved = !state_of(*vpa, *tracked, advice).unsupported;
+    tell_differences(key, differences(*vpa, advice.recommendation, resolved), tracked->differences);
     tracked->unpublished = std::make_unique<Advice>(std::move(advice));
     co_return Next{};
   }
@@ -177,6 +183,19 @@ Task<Next> RecommenderLoop::reconcile(Key key) {
     co_await save(key, *tracked);
   }
   co_return next_after(written);
+}
+
+/// The history goes too, so that the takeover starts from upstream's last checkpoints.
+Task<Written> RecommenderLoop::yield_to_upstream(const Vpa& vpa) {
+  tracked_.erase(vpa.key);
+  const Condition notice = conditions_for(Author::recommender, {{.reason = Reason::upstream_active}}).front();
+  if (holds(vpa.conditions, notice.type)) {
+    co_return Written::done;
+  }
+  auto conditions = vpa.conditions;
+  conditions.push_back(notice);
+  conditions.back().changed = now();
+  co_return co_await write_vpa(context_, write_conditions(vpa, conditions), Urgency::routine);
 }
 
 /// For a VPA that came after the start. It may bring checkpoints, from a restore or from another recommender.

@@ -27,6 +27,7 @@ struct RecommenderOptions {
   bool use_prometheus = false;
   PrometheusOptions prometheus;
   HistoryOptions history;
+  bool yields_to_upstream = true;
   RecommenderSettings settings;
 };
 
@@ -62,6 +63,7 @@ class RecommenderLoop {
     Time seen;
     PastUsageLoader::Progress past{.read = true};
     std::unique_ptr<Advice> unpublished;
+    std::vector<std::string> differences;
   };
 
   bool handles(const Vpa& vpa) const;
@@ -70,6 +72,7 @@ class RecommenderLoop {
   void observe(const Vpa& vpa, const Pod& pod, Tracked& tracked);
 
   Task<Next> reconcile(Key key);
+  Task<Written> yield_to_upstream(const Vpa& vpa);
   Task<bool> load(Key key, Tracked& tracked);
   RecommenderState state_of(const Vpa& vpa, const Tracked& tracked, const Advice& advice) const;
   Advice advise(const Vpa& vpa, Tracked& tracked);

@@ -1,6 +1,7 @@
 #include "controller/loops/updater_loop.h"
 
 #include "controller/cache/decode.h"
+#include "controller/cache/lookup.h"
 #include "controller/cache/records.h"
 #include "controller/loops/requests.h"
 #include "controller/loops/workload_view.h"
@@ -61,9 +62,7 @@ Task<Next> UpdaterLoop::reconcile(Key key) {
   Decision decision = decide(*vpa);
   const Plan& plan = decision.plan;
   if (context_.dry_run()) {
-    for (const Action& action : plan.actions) {
-      report_.would_execute(key, action);
-    }
+    report_.would_carry_out(key, plan);
     co_return Next{};
   }
   limit_.charge(key, plan, now());
@@ -90,7 +89,12 @@ UpdaterLoop::Decision UpdaterLoop::decide(const Vpa& cached) {
   view.budget.admission_works = peers_.admission_works();
   view.budget.cache_fresh = context_.feeds.fresh();
 
-  Decision decision{.plan = plan(view.workload, view.budget, options_.settings, at)};
+  Decision decision;
+  if (upstream_acts_in(context_.cache, cached.key.ns)) {
+    decision.findings.push_back({.reason = Reason::upstream_active});
+  } else {
+    decision.plan = plan(view.workload, view.budget, options_.settings, at);
+  }
   for (const Hold& hold : decision.plan.holds) {
     decision.findings.push_back({.reason = hold.reason, .subject = hold.pod, .detail = hold.detail});
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "controller/loops/differences.h"
 #include "controller/loops/recommender_metrics.h"
 #include "controller/telemetry/log.h"
 #include "model/quantity.h"
@@ -165,10 +166,14 @@ void UpdaterReport::executed(const Key& vpa, const Execution& execution) {
   }
 }
 
-void UpdaterReport::would_execute(const Key& vpa, const Action& action) {
-  if (changes_size(action) && tallies_[vpa].foretold.emplace(action.uid, action.kind, action.reason).second) {
-    acted(vpa, action, action.kind == Action::Kind::evict ? "would evict" : "would resize");
+void UpdaterReport::would_carry_out(const Key& vpa, const Plan& plan) {
+  Tally& tally = tallies_[vpa];
+  for (const Action& action : plan.actions) {
+    if (changes_size(action) && tally.foretold.emplace(action.uid, action.kind, action.reason).second) {
+      acted(vpa, action, action.kind == Action::Kind::evict ? "would evict" : "would resize");
+    }
   }
+  tell_differences(vpa, differences(plan), tally.differences);
 }
 
 void UpdaterReport::acted(const Key& vpa, const Action& action, std::string_view message) {

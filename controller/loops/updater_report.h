@@ -23,7 +23,7 @@ class UpdaterReport {
   void executed(const Key& vpa, const Execution& execution);
 
   /// For a dry run. Each action is told once, though every plan repeats it.
-  void would_execute(const Key& vpa, const Action& action);
+  void would_carry_out(const Key& vpa, const Plan& plan);
 
   void begin_pass();
   void forget(const Key& vpa);
@@ -43,6 +43,7 @@ class UpdaterReport {
     std::set<Reason> held;
     std::map<Reason, Time> announced;
     std::set<std::tuple<std::string, Action::Kind, Reason>> foretold;
+    std::vector<std::string> differences;
   };
 
   void add_gauge(const std::string& name, const std::string& help, int Tally::* field, bool by_mode, bool count_vpas);

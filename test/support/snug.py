@@ -142,8 +142,6 @@ class Snug:
         assert not self.process, "snug is already running"
         named = {*without, *(flag.split("=")[0] for flag in flags)}
         defaults = [f"{name}={value}" for name, value in self.default_flags().items() if name not in named]
-        known = subprocess.run([BINARY, "run", "--help"], capture_output=True, text=True).stdout  # TEMPORARY
-        defaults = [flag for flag in defaults if flag.split("=")[0] in known]  # TEMPORARY
         self._command = [str(BINARY), "run", *defaults, *flags]
         self._env = {"NAMESPACE": self.installation.name, "POD_NAME": self.log_file.stem, **env}
         return self._launch(wait)
