@@ -56,9 +56,7 @@
 
 {{- if has "admission" $c.roles }}
 {{- /* A dry run of a patch, or of a creation while there is no VPA, shows that the API server reaches the webhook. */}}
-- apiGroups: [autoscaling.k8s.io]
-  resources: [verticalpodautoscalers]
-  verbs: [patch{{ if $.Values.vpaObjectNamespace }}, create{{ end }}]
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [patch, create]}
 {{- end }}
 
 {{- if has "recommender" $c.roles }}
@@ -81,15 +79,12 @@
 {{- end }}
 {{- end }}
 
-{{/* For the webhook's certificates, lease and self-test, in snug's own namespace. */}}
+{{/* For the webhook's certificates and lease, in snug's own namespace. */}}
 {{- define "snug.rules.admission" -}}
 {{- $ := first . }}
 {{- include "snug.rules.lease" (include "snug.admissionLease" $) }}
 {{- if eq (include "snug.certificates" $) "snug" }}
 - {apiGroups: [""], resources: [secrets], resourceNames: [{{ include "snug.tlsSecret" $ }}], verbs: [get, patch]}
-{{- end }}
-{{- if not $.Values.vpaObjectNamespace }}
-- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [create]}
 {{- end }}
 {{- end }}
 
