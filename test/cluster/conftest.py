@@ -39,7 +39,10 @@ def control_plane(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Co
 def cluster(request: pytest.FixtureRequest) -> Cluster:
     if request.node.get_closest_marker("private_cluster"):
         return Cluster(request.getfixturevalue("control_plane").cluster.folder)
-    return Cluster(Path(os.environ["SNUG_CLUSTER"]))
+    shared = Cluster(Path(os.environ["SNUG_CLUSTER"]))
+    if (mark := request.node.get_closest_marker("compat")) and shared.minor < mark.kwargs.get("since", 0):
+        pytest.skip(f"Kubernetes 1.{shared.minor} cannot resize pods")
+    return shared
 
 
 @pytest.fixture

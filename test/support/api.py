@@ -41,7 +41,7 @@ _KINDS_BY_VERSION = {
 _VERSIONS = {kind: version for version, kinds in _KINDS_BY_VERSION.items() for kind in kinds.split()}
 CLUSTER_SCOPED = frozenset(
     "Node Namespace RuntimeClass PriorityClass ClusterRole ClusterRoleBinding MutatingWebhookConfiguration "
-    "CustomResourceDefinition APIService".split()
+    "CustomResourceDefinition APIService ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding".split()
 )
 
 

@@ -1,0 +1,49 @@
+"""What the updater's cluster tests share."""
+
+import json
+
+from support.api import Json
+from support.handles import Handle, Vpa, Workload
+from support.waiting import eventually
+
+UPDATER = "--roles=updater"
+#: An eviction needs admission to be at work.
+EVICTING = "--roles=updater,admission"
+QUICK_DECREASES = ("--decrease-cooldown=0", "--decrease-soak=0")
+
+
+def untouched(workload: Workload) -> bool:
+    return not workload.history.patches() and not workload.history.evictions()
+
+
+def cpus(workload: Workload, container: str = "") -> list[int | None]:
+    return [each.cpu for each in workload.sizes(container)]
+
+
+def memories(workload: Workload, container: str = "") -> list[int | None]:
+    return [each.memory for each in workload.sizes(container)]
+
+
+def limits(workload: Workload, container: str = "") -> list[int | None]:
+    return [each.memory_limit for each in workload.sizes(container)]
+
+
+def held(vpa: Vpa, reason: str) -> str:
+    """Waits for the updater's condition with that reason, and gives its message."""
+
+    def message() -> str:
+        condition = vpa.condition(f"Update{reason}")
+        assert condition, f"{vpa.name} is not held by {reason}, but has {sorted(vpa.reasons())}"
+        return str(condition["message"])
+
+    return eventually(message)
+
+
+def reserved(pdb: Handle) -> list[str]:
+    """The pods that hold a share of the budget."""
+    return sorted(pdb.get()["status"].get("disruptedPods") or {})
+
+
+def state(subject: Json) -> Json:
+    """What snug remembers in a pod's or a VPA's annotation."""
+    return dict(json.loads(subject["metadata"].get("annotations", {}).get("snug.vpa/state", "{}")))
