@@ -1,7 +1,7 @@
-#include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
 #include <list>
+#include <ranges>
+#include <span>
 
 #include "controller/cli/replay.h"
 #include "controller/cli/run.h"
@@ -44,10 +44,8 @@ void offer(CLI::App& command, Flag& flag) {
     // `--flag`, `--flag=false` and `--flag false`. A command with positionals cannot offer the last.
     const bool takes_positionals = !command.get_options([](CLI::Option* o) { return o->get_positional(); }).empty();
     option->expected(0, takes_positionals ? 0 : 1);
-    if (!flag.default_text.empty()) {
-      option->description(fmt::format("{} (default {})", flag.help, flag.default_text));
-    }
-    option->default_str("true");
+    // To CLI11, the default is what a bare `--flag` means. Help shows what holds without the flag.
+    option->default_str("true")->option_text(flag.default_text.empty() ? "BOOL" : "BOOL=" + flag.default_text);
   } else {
     option->default_str(flag.default_text);
   }
@@ -57,15 +55,19 @@ void offer(CLI::App& command, Flag& flag) {
   option->take_all();
 }
 
-/// Go's flag parsers also take `--kube_api_qps` and `-v=4`. CLI11 wants the arguments last first.
+/// Go's flag parsers also take `--kube_api_qps`, `-v=4` and an empty `--flag=`. CLI11 wants the arguments last first.
 std::vector<std::string> arguments(int argc, char** argv) {
-  std::vector<std::string> all(std::reverse_iterator(argv + argc), std::reverse_iterator(argv + 1));
-  for (std::string& argument : all) {
+  std::vector<std::string> all;
+  for (std::string argument : std::span(argv + 1, argv + argc) | std::views::reverse) {
+    const auto equals = argument.find('=');
     if (argument.starts_with("--")) {
       std::replace(argument.begin(), std::ranges::find(argument, '='), '_', '-');
-    } else if (argument.starts_with('-') && argument.find('=') == 2) {
-      argument.erase(2, 1);
     }
+    if (argument.starts_with('-') && (equals == 2 || equals == argument.size() - 1)) {
+      all.push_back(argument.substr(equals + 1));
+      argument.resize(equals);
+    }
+    all.push_back(std::move(argument));
   }
   return all;
 }

@@ -1,5 +1,6 @@
 """`snug run` as a program: its flags, its errors, its routes and its metrics."""
 
+import os
 import re
 import subprocess
 
@@ -76,8 +77,28 @@ def test_every_upstream_flag_is_accepted_and_one_with_no_effect_warns_once(snug)
     assert "--min-replicas" not in warned
 
 
+def flag_tables():
+    text = ""
+    for title, body in re.findall(r"^(\S.*):\n((?: .*\n)+)", run("run", "--help").stdout, re.MULTILINE)[1:]:
+        text += f"\n## {title}\n\n| Flag | Default | Meaning |\n|---|---|---|\n"
+        for name, default, meaning in re.findall(r"^  (-\S+) [^=\s]+(?:=(\S+))?\s+(.*)", body, re.MULTILINE):
+            cells = [f"`{name}`", f"`{default}`" if default else "", meaning]
+            text += "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |\n"
+    return text
+
+
+def test_the_flags_page_matches_the_help():
+    """SNUG_UPDATE_DOCS=1 rewrites the tables."""
+    page = REPOSITORY / "docs/flags.md"
+    wanted = page.read_text().partition("\n## ")[0] + flag_tables()
+    if os.environ.get("SNUG_UPDATE_DOCS"):
+        page.write_text(wanted)
+    assert page.read_text() == wanted
+    assert [flag for flag in UPSTREAM_FLAGS if f"--{flag.split('=')[0]}`" not in wanted] == []
+
+
 def test_flags_are_read_in_each_of_gos_spellings(snug):
-    snug.start("--roles", "updater", "--dry-run", "false", "--kube_api_qps=20", "-v=2", "--in-place")
+    snug.start("--roles", "updater", "--dry-run", "false", "--kube_api_qps=20", "-v=2", "--context=", "--in-place")
     assert snug.logs(msg="started", roles="updater")
 
 
@@ -88,8 +109,8 @@ def test_missing_and_old_crds_are_named_with_the_fix(cluster, snug):
     assert "CRD is missing" in snug.log_text() and "kubectl apply" in snug.log_text()
 
     for crd in (each for file in (REPOSITORY / "crds").glob("*.yaml") for each in yaml.safe_load_all(file.read_text())):
-        for version in crd["spec"]["versions"]:
-            version["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"].pop("startupBoost", None)
+        (stored,) = [version for version in crd["spec"]["versions"] if version["storage"]]
+        stored["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"].pop("startupBoost", None)
         cluster.api.create(crd)
     schemas = "io.k8s.autoscaling.v1.VerticalPodAutoscaler"
     eventually(lambda: "apis/autoscaling.k8s.io/v1" in cluster.api.get("/openapi/v3")["paths"])
@@ -122,6 +143,7 @@ def test_metrics_count_what_happened_and_the_docs_list_them_all(ns, snug):
     eventually(lambda: snug.metric("vpa_quality_cpu_recommendations_cores_count") > 0)
     web.oom_kill(web.pods()[0])
     eventually(lambda: snug.metric("snug_oom_kills_total", vpa_name="web") == 1)
+    assert snug.metric("vpa_resources_get_resources_count", source="containerStatus") == 1
 
     page = (REPOSITORY / "docs/metrics.md").read_text()
     served = re.findall(r"^# TYPE (\S+)", snug.http("/metrics")[1], re.MULTILINE)
