@@ -51,6 +51,23 @@ std::optional<std::string> CustomOwners::problem(const OwnerRef& owner) const {
   return error ? std::optional(error->describe()) : std::nullopt;
 }
 
+bool CustomOwners::settled() const {
+  const auto was_tried = [this](const GroupKind& name) {
+    const auto found = kinds_.find(name);
+    if (found == kinds_.end()) {
+      return false;
+    }
+    const Kind& kind = found->second;
+    return kind.watch ? kind.watch->synced() || kind.watch->last_error() : !kind.problem.empty();
+  };
+  const auto has_vpa = [this](const Key& key) {
+    const Owner* owner = cache_.owners.find(key);
+    return owner && !cache_.vpas_above(key.ns, owner->self).empty();
+  };
+  return std::ranges::all_of(wanted_kinds(), was_tried) && std::ranges::none_of(unread_scales_, has_vpa) &&
+         !reading_scales_;
+}
+
 Task<> CustomOwners::run() {
   for (;;) {
     co_await changed_.wait(retry_period);
@@ -59,7 +76,9 @@ Task<> CustomOwners::run() {
         co_await discover(name);
       }
     }
+    reading_scales_ = true;
     co_await read_scales();
+    reading_scales_ = false;
     co_await sleep(least_pause);
   }
 }

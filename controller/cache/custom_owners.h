@@ -22,6 +22,9 @@ class CustomOwners {
   /// Why objects of that kind cannot be read.
   std::optional<std::string> problem(const OwnerRef& owner) const;
 
+  /// Each kind that is wanted has been read with its scales, or has a problem.
+  bool settled() const;
+
  private:
   using GroupKind = std::pair<std::string, std::string>;
 
@@ -46,6 +49,7 @@ class CustomOwners {
   Cache& cache_;
   std::map<GroupKind, Kind> kinds_;
   std::set<Key> unread_scales_;
+  bool reading_scales_ = false;
   Signal changed_;
 };
 

@@ -19,10 +19,10 @@ Decoder<Owner> owner_decoder(const std::string& group, const std::string& kind) 
           .key_prefix = owner_key("", {.group = group, .kind = kind}).name};
 }
 
-Feeds::Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache)
-    : cache_(cache), custom_owners_(executor, client, scope, cache) {
+std::vector<Feed> feeds_of(const Scope& scope, Cache& cache) {
+  std::vector<Feed> feeds;
   const auto follow = [&]<class T>(kube::Collection collection, Store<T>& store, Decoder<T> decoder) {
-    watches_.emplace_back(executor, client, std::move(collection), mirror(store, std::move(decoder)));
+    feeds.push_back({std::move(collection), mirror(store, std::move(decoder))});
   };
   const auto in_scope = [&](std::string_view api_version, std::string_view plural) {
     return kube::Collection{.path = kube::path_of(api_version, scope.only, plural),
@@ -43,6 +43,14 @@ Feeds::Feeds(const Executor& executor, const kube::Client& client, const Scope& 
   follow({.path = kube::path_of("v1", "", "nodes")}, cache.nodes, Decoder<Node>{decode_node});
   follow({.path = kube::path_of("v1", "", "namespaces"), .metadata_only = true}, cache.namespaces,
          Decoder<Namespace>{decode_namespace});
+  return feeds;
+}
+
+Feeds::Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache)
+    : cache_(cache), custom_owners_(executor, client, scope, cache) {
+  for (Feed& feed : feeds_of(scope, cache)) {
+    watches_.emplace_back(executor, client, std::move(feed.collection), std::move(feed.handlers));
+  }
 }
 
 void Feeds::look_for_upstream(const Executor& executor, const kube::Client& client, Duration period) {

@@ -12,6 +12,15 @@
 
 namespace snug {
 
+/// One collection, and the way from its objects into the cache.
+struct Feed {
+  kube::Collection collection;
+  kube::WatchHandlers handlers;
+};
+
+/// All that the cache holds, but for custom owners.
+std::vector<Feed> feeds_of(const Scope& scope, Cache& cache);
+
 /// The watches that fill the cache.
 class Feeds {
  public:

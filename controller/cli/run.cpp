@@ -162,6 +162,7 @@ Command declare_run(Flags& flags) {
   declare_run_flags(flags, *options);
   return [options, &flags] {
     complete(*options, flags);
+    start_logging(*options, flags);
     return run(*options, flags);
   };
 }

@@ -179,7 +179,9 @@ void complete(RunOptions& options, const Flags& flags) {
   if (shared.container_max.memory > 0_B) {
     leading.updater.settings.max_allowed_memory = shared.container_max.memory;
   }
+}
 
+void start_logging(const RunOptions& options, const Flags& flags) {
   log::set_level(options.verbosity >= 5 ? log::Level::debug : log::Level::info);
   for (const Flag& flag : flags.all()) {
     if (flag.given && flag.group == no_effect) {

@@ -34,8 +34,10 @@ struct RunOptions {
 
 void declare_run_flags(Flags& flags, RunOptions& options);
 
-/// Fills in what follows from other flags, and warns of those that mean nothing to snug. Throws
-/// `std::invalid_argument` where flags contradict each other.
+/// Fills in what follows from other flags. Throws `std::invalid_argument` where flags contradict each other.
 void complete(RunOptions& options, const Flags& flags);
+
+/// Sets the level, and warns of the flags that mean nothing to snug.
+void start_logging(const RunOptions& options, const Flags& flags);
 
 }  // namespace snug

@@ -29,18 +29,6 @@ const Owner* target_of(const Cache& cache, const Vpa& vpa) {
   return cache.owners.find(owner_key(vpa.key.ns, vpa.target));
 }
 
-/// A custom target's way of naming pods is unknown, so the owners between it and its present pods count too.
-PodsOfWorkload pods_of(const Cache& cache, const Vpa& vpa) {
-  const Owner* target = target_of(cache, vpa);
-  PodsOfWorkload pods{.ns = vpa.key.ns, .owners = {vpa.target}, .selector = target ? target->selector : std::nullopt};
-  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target)) {
-    const std::vector<OwnerRef> chain = cache.ancestors(vpa.key.ns, pod->owner);
-    pods.owners.insert(pods.owners.end(), chain.begin(), std::ranges::find(chain, vpa.target));
-    pods.names.push_back(pod->key.name);
-  }
-  return pods;
-}
-
 /// A container that the workload no longer has must not get a recommendation from its past.
 std::set<std::string> present_containers(const Cache& cache, const Vpa& vpa) {
   std::set<std::string> names;
@@ -59,6 +47,32 @@ std::set<std::string> present_containers(const Cache& cache, const Vpa& vpa) {
 }
 
 }  // namespace
+
+PodSituation situation_of(const Cache& cache, const Pod& pod) {
+  const Node* node = cache.node(pod.node);
+  return {.daemon_set = pod.owner && pod.owner->kind == "DaemonSet",
+          .node_out_of_memory = node ? node->memory_pressure_at : std::nullopt};
+}
+
+/// A custom target's way of naming pods is unknown, so the owners between it and its present pods count too.
+PodsOfWorkload pods_of(const Cache& cache, const Vpa& vpa) {
+  const Owner* target = target_of(cache, vpa);
+  PodsOfWorkload pods{.ns = vpa.key.ns, .owners = {vpa.target}, .selector = target ? target->selector : std::nullopt};
+  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target)) {
+    const std::vector<OwnerRef> chain = cache.ancestors(vpa.key.ns, pod->owner);
+    pods.owners.insert(pods.owners.end(), chain.begin(), std::ranges::find(chain, vpa.target));
+    pods.names.push_back(pod->key.name);
+  }
+  return pods;
+}
+
+void add_past(const Cache& cache, const Vpa& vpa, PastUsage past, History& history) {
+  for (const std::string& container : present_containers(cache, vpa)) {
+    std::vector<UsageSeries> pods;
+    std::ranges::move(std::views::values(past[container]), std::back_inserter(pods));
+    history.add_past(vpa, container, pods);
+  }
+}
 
 PastUsageLoader::PastUsageLoader(const Context& context, PrometheusOptions connection, HistoryOptions options,
                                  std::function<void(const Key&)> progressed)
@@ -108,21 +122,13 @@ Task<Next> PastUsageLoader::load(Key key) {
   if (job.read) {
     log::info(past.empty() ? "found no history" : "read history",
               {{"vpa", to_string(key)}, {"detail", past.empty() ? prometheus_.nothing_found(pods) : ""}});
-    add(*vpa, std::move(past), *history);
+    add_past(context_.cache, *vpa, std::move(past), *history);
   } else if (problem != job.problem) {
     log::warning("could not read history", {{"vpa", to_string(key)}, {"error", problem}});
   }
   job.problem = std::move(problem);
   progressed_(key);
   co_return Next{.failed = !job.read};
-}
-
-void PastUsageLoader::add(const Vpa& vpa, PastUsage past, History& history) const {
-  for (const std::string& container : present_containers(context_.cache, vpa)) {
-    std::vector<UsageSeries> pods;
-    std::ranges::move(std::views::values(past[container]), std::back_inserter(pods));
-    history.add_past(vpa, container, pods);
-  }
 }
 
 }  // namespace snug

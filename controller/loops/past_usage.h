@@ -12,6 +12,14 @@
 
 namespace snug {
 
+PodSituation situation_of(const Cache& cache, const Pod& pod);
+
+/// The pods, present or gone, whose usage is the VPA's.
+PodsOfWorkload pods_of(const Cache& cache, const Vpa& vpa);
+
+/// Adds the past of those containers that the workload still has.
+void add_past(const Cache& cache, const Vpa& vpa, PastUsage past, History& history);
+
 /// Fills each VPA's history from Prometheus, once. It has a queue of its own, so a slow query delays no other work.
 class PastUsageLoader {
  public:
@@ -40,7 +48,6 @@ class PastUsageLoader {
   };
 
   Task<Next> load(Key key);
-  void add(const Vpa& vpa, PastUsage past, History& history) const;
 
   const Context& context_;
   PrometheusHistory prometheus_;

@@ -123,10 +123,7 @@ void RecommenderLoop::add_sample(const Key& key, std::string_view container, con
 }
 
 void RecommenderLoop::observe(const Vpa& vpa, const Pod& pod, Tracked& tracked) {
-  const Node* node = context_.cache.node(pod.node);
-  const PodSituation situation{.daemon_set = pod.owner && pod.owner->kind == "DaemonSet",
-                               .node_out_of_memory = node ? node->memory_pressure_at : std::nullopt};
-  if (tracked.history.observe(vpa, pod, situation, now())) {
+  if (tracked.history.observe(vpa, pod, situation_of(context_.cache, pod), now())) {
     tracked.urgency = Urgency::urgent;
     metrics_.killed(vpa, pod);
   }

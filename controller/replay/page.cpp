@@ -3,49 +3,26 @@
 #include <fmt/format.h>
 
 #include "controller/json/time_text.h"
+#include "controller/output/html.h"
 #include "controller/replay/plot.h"
 #include "controller/replay/report.h"
 
 namespace snug::replay {
 namespace {
 
-constexpr std::string_view head = R"(<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>snug replay</title>
-<style>
-:root { color-scheme: light dark; --page: #fff; --ink: #1c2128; --faint: #5c6570; --line: #dde1e6; --usage: #b4bcc6; }
-@media (prefers-color-scheme: dark) {
-  :root { --page: #14171c; --ink: #e6e9ed; --faint: #9aa4b0; --line: #30363e; --usage: #4b5561; }
-}
-body { font: 15px/1.45 system-ui, sans-serif; background: var(--page); color: var(--ink); max-width: 1100px;
-       margin: 0 auto; padding: 0 16px 48px; overflow-wrap: anywhere; }
-p, h4, dd { color: var(--faint); }
-h4 { margin: 12px 0 0; }
-dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 16px; }
+using output::escaped;
+
+constexpr std::string_view style = R"(dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 16px; }
 dd { margin: 0; }
 nav { position: sticky; top: 0; z-index: 1; background: var(--page); padding: 8px 0; display: flex; flex-wrap: wrap;
       gap: 4px 20px; border-bottom: 1px solid var(--line); }
 section { content-visibility: auto; contain-intrinsic-size: auto 720px; }
-.figures { overflow-x: auto; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap; }
-th, td { padding: 3px 0 3px 20px; text-align: right; border-bottom: 1px solid var(--line); }
-th:first-child { padding: 0; text-align: left; }
 .classic { color: #d9730d; } .steady { color: #2f7fe0; } .adaptive { color: #14966b; }
-svg { width: 100%; display: block; }
-svg text { font-size: 12px; fill: var(--faint); }
-g path { fill: none; stroke: currentColor; stroke-width: 1.5; }
 g.steady path { stroke-width: 3.5; opacity: .55; }
 circle { fill: currentColor; }
-.grid { stroke: var(--line); }
-.usage { fill: var(--usage); color: var(--usage); }
 .warm-up { fill: var(--line); color: var(--line); opacity: .6; }
 body:has(#classic:not(:checked)) g.classic, body:has(#steady:not(:checked)) g.steady,
 body:has(#adaptive:not(:checked)) g.adaptive { display: none; }
-</style>
-<h1>snug replay</h1>
 )";
 
 constexpr std::string_view key = R"(<dl>
@@ -60,15 +37,6 @@ constexpr std::string_view key = R"(<dl>
 <span><span class="usage">■</span> usage</span> <span>● killed</span> <span><span class="warm-up">■</span> not scored</span>
 </nav>
 )";
-
-std::string escaped(std::string_view text) {
-  std::string html;
-  for (const char c : text) {
-    html +=
-        std::string_view("<>&\"'").find(c) == std::string_view::npos ? std::string(1, c) : fmt::format("&#{};", int{c});
-  }
-  return html;
-}
 
 std::string table_of(const PerAlgorithm<Score>& scores) {
   std::string html = R"(<div class="figures"><table><tr><th>Algorithm)";
@@ -93,7 +61,7 @@ std::string section_of(const Result& result, const Rules& rules) {
 }  // namespace
 
 std::string as_page(std::span<const Result> results, const Rules& rules) {
-  std::string html(head);
+  std::string html = output::page_start("snug replay", style);
   html += fmt::format(
       "<p>The requests that each algorithm would have set in mode {}. The first {} of each series are "
       "not scored. Times are UTC.</p>\n{}",

@@ -3,40 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 #include <utility>
 
 #include "controller/json/time_text.h"
+#include "controller/output/plot.h"
 
 namespace snug::replay {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr int left = 56;
-constexpr int right = 990;
-constexpr int top = 26;
-constexpr int bottom = 196;
+using output::Frame;
 
 /// In cores or bytes.
 double amount_in(const Row& row, Resource resource) { return resource == Resource::cpu ? row.cores : row.bytes; }
 double amount_in(Totals requests, Resource resource) {
   return resource == Resource::cpu ? units_of(requests.cpu) / 1000 : units_of(requests.memory);
 }
-
-struct Frame {
-  Resource resource;
-  Time first;
-  Time last;
-  double highest = 0;
-
-  long x(Time at) const {
-    const Duration span = std::max(last - first, 1ms);
-    return left + (std::clamp(at, first, last) - first) * (right - left) / span;
-  }
-  long y(double amount) const { return std::lround(bottom - std::min(amount / highest, 1.0) * (bottom - top)); }
-};
 
 /// High enough for all usage and for the sizes that are scored. The starting size may run off the top.
 double highest_of(const Result& result, Resource resource, Time scored_from) {
@@ -53,62 +34,22 @@ double highest_of(const Result& result, Resource resource, Time scored_from) {
   return highest * 1.04;
 }
 
-std::string amount_axis(const Frame& frame) {
-  const bool cpu = frame.resource == Resource::cpu;
-  const bool large = frame.highest >= (cpu ? 1 : units_of(1_Gi));
-  const double unit = cpu ? (large ? 1 : 1e-3) : units_of(large ? 1_Gi : 1_Mi);
-  const std::string_view suffix = cpu ? (large ? "" : "m") : (large ? "Gi" : "Mi");
-  const double span = frame.highest / unit;
-  double step = std::pow(10, std::floor(std::log10(span / 5)));
-  for (const double factor : {2.0, 2.5, 2.0}) {
-    step *= span / step > 5 ? factor : 1;
-  }
-  std::string svg;
-  for (int tick = 0; tick * step <= span; ++tick) {
-    svg +=
-        fmt::format(R"(<path class="grid" d="M{0} {1}H{2}"/><text x="{3}" y="{4}" text-anchor="end">{5:g}{6}</text>)",
-                    left, frame.y(tick * step * unit), right, left - 6, frame.y(tick * step * unit) + 4, tick * step,
-                    tick == 0 ? "" : suffix);
-  }
-  return svg;
-}
-
-std::string time_axis(const Frame& frame) {
-  const Duration span = frame.last - frame.first;
-  const Duration unit = span > 48h ? 24h : 1h;
-  const Duration step = unit * (span / unit / 12 + 1);
-  std::string svg;
-  for (Time at = Time{} + (frame.first.time_since_epoch() / step + 1) * step; at < frame.last - span / 40; at += step) {
-    const std::string text = to_rfc3339(at);
-    svg += fmt::format(R"(<path class="grid" d="M{0} {1}v4"/><text x="{0}" y="{2}" text-anchor="middle">{3}</text>)",
-                       frame.x(at), bottom, bottom + 17, unit == 1h ? text.substr(11, 5) : text.substr(0, 10));
-  }
-  return svg;
-}
-
-/// The peak of each column of the plot, so that no spike is lost.
 std::string usage_area(const Frame& frame, const std::vector<Row>& rows) {
-  std::map<long, double> peaks;
-  for (const Row& row : rows) {
-    double& peak = peaks[frame.x(row.at)];
-    peak = std::max(peak, amount_in(row, frame.resource));
-  }
-  std::string path = fmt::format("M{} {}L", left, bottom);
-  for (const auto& [x, peak] : peaks) {
-    path += fmt::format("{} {} ", x, frame.y(peak));
-  }
-  return fmt::format(R"(<path class="usage" d="{}V{}z"/>)", path, bottom);
+  std::vector<output::Point> points(rows.size());
+  std::ranges::transform(rows, points.begin(),
+                         [&](const Row& row) { return output::Point{row.at, amount_in(row, frame.resource)}; });
+  return output::usage_area(frame, points);
 }
 
 std::string size_line(const Frame& frame, const Run& run) {
   long y = frame.y(amount_in(run.sizes.front().requests, frame.resource));
-  std::string path = fmt::format("M{} {}", left, y);
+  std::string path = fmt::format("M{} {}", Frame::left, y);
   for (const Size& size : run.sizes) {
     if (const long next = frame.y(amount_in(size.requests, frame.resource)); next != std::exchange(y, next)) {
       path += fmt::format("H{}V{}", frame.x(size.after), y);
     }
   }
-  return fmt::format(R"(<path d="{}H{}"/>)", path, right);
+  return fmt::format(R"(<path d="{}H{}"/>)", path, frame.right);
 }
 
 /// Each algorithm has its own lane above the plot.
@@ -134,8 +75,9 @@ std::string plot(const Result& result, Resource resource, Duration warm_up) {
                     .highest = highest_of(result, resource, first.at + warm_up)};
   std::string svg = fmt::format(
       R"(<svg viewBox="0 0 1000 220" role="img" aria-label="Usage and requests of {}"><rect class="warm-up" x="{}" y="{}" width="{}" height="{}"/>)",
-      name_of(resource), left, top, frame.x(first.at + warm_up) - left, bottom - top);
-  svg += amount_axis(frame) + time_axis(frame) + usage_area(frame, result.trace.rows);
+      name_of(resource), Frame::left, Frame::top, frame.x(first.at + warm_up) - Frame::left,
+      Frame::bottom - Frame::top);
+  svg += output::axes(frame) + usage_area(frame, result.trace.rows);
   for (std::size_t index = 0; index < algorithms.size(); ++index) {
     const Run& run = result.runs.at(index);
     svg += fmt::format(R"(<g class="{}">{}{}</g>)", name_of(algorithms.at(index)), size_line(frame, run),
