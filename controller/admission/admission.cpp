@@ -44,14 +44,13 @@ Duration Admission::Trouble::next_try(Duration usual) const {
 }
 
 Admission::Admission(const Executor& executor, kube::Client client, AdmissionOptions options, const Scope& scope,
-                     const Cache& cache, AdmissionGates gates, Metrics& metrics)
+                     const Cache& cache, std::function<bool()> synced, Metrics& metrics)
     : client_(std::move(client)),
       options_(std::move(options)),
       scope_(scope),
       cache_(cache),
-      synced_(gates.synced),
-      reviewer_(cache, {scope, options_.install(), options_.most_boost, client_.read_only(), std::move(gates)},
-                metrics),
+      synced_(std::move(synced)),
+      reviewer_(cache, {scope, options_.install(), options_.most_boost, client_.read_only(), synced_}, metrics),
       registration_(client_, options_, scope),
       server_(executor, {.address = listen_address(options_), .tls = true},
               [this](const http::Request& request) { return reviewer_.respond(request, now()); }) {
@@ -163,13 +162,19 @@ Task<> Admission::keep_lease() {
 Key Admission::next_probe() {
   const auto& vpas = cache_.vpas.all();
   if (vpas.empty()) {
-    return {.ns = scope_.only.empty() ? options_.own_namespace : scope_.only};
+    return {.ns = namespace_in_scope()};
   }
   if (!works_ || !vpas.contains(probed_)) {
     const auto next = vpas.lower_bound({.ns = probed_.ns + '\0'});
     probed_ = (next == vpas.end() ? vpas.begin() : next)->first;
   }
   return probed_;
+}
+
+std::string Admission::namespace_in_scope() const {
+  const auto& all = cache_.namespaces.all();
+  const auto found = std::ranges::find_if(all, [this](const auto& each) { return scope_.contains(each.first.name); });
+  return found == all.end() || scope_.contains(options_.own_namespace) ? options_.own_namespace : found->first.name;
 }
 
 void Admission::declare_gauges(Metrics& metrics) {

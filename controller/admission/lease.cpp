@@ -13,8 +13,6 @@
 namespace snug {
 namespace {
 
-constexpr std::string_view holder_prefix = "snug/";
-
 /// How long another program's renewal keeps snug off a Lease: the default time-out of upstream's updater.
 constexpr Duration foreign_hold = std::chrono::minutes(1);
 
@@ -66,7 +64,8 @@ Task<std::optional<std::string>> renew_lease(kube::Client client, LeaseOptions l
 AdmissionStatus::AdmissionStatus(const Executor& executor, const kube::Client& client, const AdmissionOptions& options,
                                  std::function<void()> recovered)
     : timeout_(options.required_lease.period), recovered_(std::move(recovered)) {
-  if (!options.require_lease) {
+  // A dry run renews no Lease, and is there to show what a working install would do.
+  if (!options.require_lease || client.read_only()) {
     valid_until_ = Instant::max();
     return;
   }

@@ -10,6 +10,8 @@ namespace snug {
 
 inline constexpr std::string_view managed_by_label = "app.kubernetes.io/managed-by";
 inline constexpr std::string_view install_annotation = "snug.vpa/install";
+/// Of a Lease's holder. Upstream keeps the labels of a Lease that it takes back, so only this tells who renews it.
+inline constexpr std::string_view holder_prefix = "snug/";
 
 /// The members of `metadata` that mark an object as made by this install of snug.
 inline std::string ownership_text(const std::string& install) {

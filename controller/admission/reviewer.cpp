@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "controller/admission/limits.h"
 #include "controller/admission/pod_patch.h"
 #include "controller/admission/probe.h"
 #include "controller/cache/decode.h"
+#include "controller/cache/lookup.h"
 #include "controller/telemetry/log.h"
 #include "model/quantity.h"
 
@@ -27,6 +29,18 @@ std::string resource_of(Json request) {
 bool is_json(const http::Request& request) {
   const std::string_view type = http::header(request.headers, "Content-Type");
   return type.substr(0, type.find(';')) == "application/json";
+}
+
+std::size_t container_count(Json pod) {
+  return pod["spec"]["containers"].items().size() + pod["spec"]["initContainers"].items().size();
+}
+
+std::size_t annotation_bytes(Json pod) {
+  std::size_t bytes = 0;
+  for (const auto& [key, value] : pod["metadata"]["annotations"].members()) {
+    bytes += key.size() + value.text().size();
+  }
+  return bytes;
 }
 
 std::string describe(const Sizes& sizes, const Sizes& unless_as_in) {
@@ -74,6 +88,11 @@ http::Response Reviewer::respond(const http::Request& request, Time now) const {
   if (!is_json(request)) {
     finish("error", "unknown");
     return {};
+  }
+  if (request.body.size() > review_limits::values &&
+      review_limits::count_values(request.body) > review_limits::values) {
+    finish("error", "unknown");
+    return {.status = 413, .body = fmt::format("the body holds more than {} JSON values", review_limits::values)};
   }
   try {
     StepTimer timer(steps_);
@@ -124,8 +143,8 @@ Ruling Reviewer::review(Json request, std::string_view resource, Time now) const
 
 Ruling Reviewer::review_pod(Json request, Time now) const {
   const std::string ns = request["namespace"].string();
-  if (request["operation"].text() != "CREATE" || !settings_.scope.contains(ns) || !settings_.gates.synced() ||
-      settings_.gates.holds_back(ns)) {
+  if (request["operation"].text() != "CREATE" || !settings_.scope.contains(ns) || !settings_.synced() ||
+      upstream_acts_in(cache_, ns) || container_count(request["object"]) > review_limits::containers) {
     return {};
   }
   Pod pod = decode_pod(request["object"]);
@@ -138,15 +157,21 @@ Ruling Reviewer::review_pod(Json request, Time now) const {
   if (!sizing) {
     return {};
   }
+  std::string patch = pod_patch(request["object"], *sizing);
+  if (annotation_bytes(request["object"]) + patch.size() > review_limits::annotation_bytes) {
+    log::warning("a pod goes in as it is, as its annotations leave no room for snug's",
+                 {{"vpa", to_string(sizing->vpa->key)}});
+    return {};
+  }
   log_sizing(request, *sizing, settings_.dry_run);
-  return {.patch = pod_patch(request["object"], *sizing)};
+  return {.patch = std::move(patch)};
 }
 
 Ruling Reviewer::review_vpa(Json request) const {
   const Json vpa = request["object"];
   JsonPatch patch(vpa);
   if (request["dryRun"].is_true() && vpa["metadata"]["annotations"][probe_annotation].text() == settings_.install) {
-    if (settings_.gates.synced()) {
+    if (settings_.synced()) {
       patch.annotate(probe_annotation, probe_answer);
     }
     return {.patch = patch.text()};

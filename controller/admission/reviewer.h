@@ -11,19 +11,12 @@
 
 namespace snug {
 
-/// What admission asks the rest of snug before it sizes a pod.
-struct AdmissionGates {
-  std::function<bool()> synced;  ///< The cache is filled.
-  /// Another autoscaler is at work in that namespace.
-  std::function<bool(const std::string& ns)> holds_back = [](const std::string&) { return false; };
-};
-
 struct ReviewSettings {
   Scope scope;
   std::string install;  ///< Whose probes it answers.
   Millicores most_boost;
-  bool dry_run = false;  ///< Decide, log and count, but neither patch nor refuse.
-  AdmissionGates gates;
+  bool dry_run = false;          ///< Decide, log and count, but neither patch nor refuse.
+  std::function<bool()> synced;  ///< Whether the cache is filled.
 };
 
 /// Answers AdmissionReviews from the cache alone. A pod is always allowed.

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <span>
+
+#include "controller/admission/limits.h"
 #include "controller/http/base64.h"
 #include "controller/json/quote.h"
 
@@ -21,11 +24,15 @@ std::string annotation_path(std::string_view key) {
   return path;
 }
 
+std::span<const Remark> first_few(const std::vector<Remark>& remarks) {
+  return {remarks.data(), std::min(remarks.size(), review_limits::remarks)};
+}
+
 /// As the API server words its own refusals, so that kubectl lists the fields.
 std::string invalid_status(Json request, const std::vector<Remark>& errors) {
   std::vector<std::string> causes;
   std::vector<std::string> lines;
-  for (const Remark& error : errors) {
+  for (const Remark& error : first_few(errors)) {
     causes.push_back(fmt::format(R"({{"reason":"{}","field":{},"message":{}}})",
                                  error.missing ? "FieldValueRequired" : "FieldValueInvalid", json_quote(error.field),
                                  json_quote(error.message)));
@@ -69,8 +76,7 @@ std::string encode_review(Json request, const Ruling& ruling) {
     response += fmt::format(R"(,"patchType":"JSONPatch","patch":"{}")", http::to_base64(ruling.patch));
   }
   std::vector<std::string> warnings;
-  warnings.reserve(ruling.findings.warnings.size());
-  for (const Remark& warning : ruling.findings.warnings) {
+  for (const Remark& warning : first_few(ruling.findings.warnings)) {
     warnings.push_back(json_quote(to_string(warning)));
   }
   if (!warnings.empty()) {

@@ -45,8 +45,7 @@ std::optional<std::string> CustomOwners::problem(const OwnerRef& owner) const {
   }
   const auto& error = kind.watch->last_error();
   if (error && error->status == 403) {
-    return fmt::format("snug may not list {}.{}; add that kind to the chart's rbac.customOwners", kind.plural,
-                       owner.group);
+    return fmt::format("snug may not list {}.{}; add that kind to the chart's customOwners", kind.plural, owner.group);
   }
   return error ? std::optional(error->describe()) : std::nullopt;
 }

@@ -61,6 +61,19 @@ const Owner* counting_owner(const std::vector<const Owner*>& owners) {
   return counting;
 }
 
+/// The cache remembers each placement that it is asked about. Anyone may send a pod for review, so it is asked only
+/// about those of pods that exist.
+NodeRoom room_among(const Cache& cache, const Pod& pod, const std::vector<const Pod*>& others) {
+  if (!pod.uid.empty() || std::ranges::find(others, pod.placement, &Pod::placement) != others.end()) {
+    return cache.room_for(pod.placement);
+  }
+  std::vector<const Node*> nodes;
+  for (const Key& key : std::views::keys(cache.nodes.all())) {
+    nodes.push_back(cache.node(key.name));
+  }
+  return room_for(pod.placement, nodes);
+}
+
 }  // namespace
 
 const Vpa* vpa_for(const Cache& cache, const Pod& pod, const std::function<bool(const Vpa&)>& eligible) {
@@ -98,13 +111,13 @@ Surroundings surroundings_of(const Cache& cache, const Vpa& vpa, const Pod& pod)
     surroundings.limit_rules.insert(surroundings.limit_rules.end(), rules.begin(), rules.end());
   }
   std::ranges::copy(cache.quotas.in(ns), std::back_inserter(surroundings.quotas));
-  surroundings.nodes = cache.room_for(pod.placement);
   surroundings.declared_nodes = cache.declared_nodes;
   for (const Pod* other : cache.pods_below(ns, vpa.target)) {
     if (other->phase != Phase::succeeded && other->phase != Phase::failed) {
       (other->deleting ? surroundings.leaving : surroundings.pods).push_back(other);
     }
   }
+  surroundings.nodes = room_among(cache, pod, surroundings.pods);
 
   auto scalable = cache.ancestors(ns, pod.owner);
   scalable.push_back(vpa.target);

@@ -1,5 +1,6 @@
 #include "controller/cache/upstream_probe.h"
 
+#include "controller/admission/ownership.h"
 #include "controller/cache/fields.h"
 #include "controller/telemetry/log.h"
 
@@ -11,7 +12,7 @@ constexpr Duration lease_timeout = std::chrono::minutes(1);
 
 bool is_snugs(Json object) {
   const Json labels = object["metadata"]["labels"];
-  return labels["app.kubernetes.io/managed-by"].text() == "snug" || labels["app.kubernetes.io/name"].text() == "snug";
+  return labels[managed_by_label].text() == "snug" || labels["app.kubernetes.io/name"].text() == "snug";
 }
 
 }  // namespace
@@ -71,7 +72,7 @@ Task<std::optional<bool>> UpstreamProbe::lease_is_live(std::string ns) {
   }
   const JsonDocument lease = reply.json();
   const auto renewed = lease["spec"]["renewTime"].time();
-  if (!renewed || is_snugs(lease.root())) {
+  if (!renewed || lease["spec"]["holderIdentity"].text().starts_with(holder_prefix)) {
     co_return false;
   }
   // A renewal that snug has seen happen counts from then, whatever upstream's clock says.

@@ -229,8 +229,11 @@ class Validator {
 Validation validate_vpa(Json vpa, Json old) {
   Validation validation = Validator(vpa, false).result;
   if (old.present()) {
-    const std::vector<Remark> before = Validator(old, false).result.errors;
-    const auto inherited = [&](const Remark& error) { return std::ranges::find(before, error) != before.end(); };
+    std::set<std::string> before;
+    for (const Validator validator(old, false); const Remark& error : validator.result.errors) {
+      before.insert(to_string(error));
+    }
+    const auto inherited = [&](const Remark& error) { return before.contains(to_string(error)); };
     std::ranges::copy_if(validation.errors, std::back_inserter(validation.warnings), inherited);
     std::erase_if(validation.errors, inherited);
   }

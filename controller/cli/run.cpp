@@ -60,8 +60,8 @@ class Controller {
       admission_status_.emplace(executor, client, options.admission, [this] { leading_->admission_recovered(); });
     }
     if (options.admit) {
-      admission_.emplace(executor, client, options.admission, options.scope, cache_,
-                         AdmissionGates{.synced = [this] { return feeds_.synced(); }}, metrics);
+      admission_.emplace(
+          executor, client, options.admission, options.scope, cache_, [this] { return feeds_.synced(); }, metrics);
     }
     declare_gauges();
   }
