@@ -129,6 +129,7 @@ struct Connection::State : std::enable_shared_from_this<State> {
   asio::steady_timer timer;
   Instant deadline = Instant::max();
   std::string received;
+  std::size_t unfilled = 0;  ///< The room at its end, while a read is under way.
 };
 
 Task<Connection> Connection::open(std::string host, std::string port, Instant deadline) {
@@ -170,11 +171,13 @@ Task<bool> Connection::receive() {
   }
   const std::size_t kept = state.received.size();
   state.received.resize(kept + read_size);
+  state.unfilled = read_size;
   const auto room = asio::buffer(state.received) + kept;
   error_code error;
   const std::size_t count = co_await (state.tls ? state.tls->async_read_some(room, into(error))
                                                 : state.socket.async_read_some(room, into(error)));
   state.received.resize(kept + count);
+  state.unfilled = 0;
   if (error == asio::error::eof || error == asio::ssl::error::stream_truncated) {
     co_return false;
   }
@@ -203,8 +206,8 @@ bool Connection::timed_out() const { return state_->timed_out(); }
 
 bool Connection::quiet() const {
   char byte = 0;
-  return state_->received.empty() && ::recv(state_->socket.native_handle(), &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 &&
-         errno == EAGAIN;
+  return state_->received.size() == state_->unfilled &&
+         ::recv(state_->socket.native_handle(), &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN;
 }
 
 Task<> Connection::linger() {
