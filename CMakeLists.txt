@@ -31,6 +31,7 @@ add_subdirectory(model)
 add_subdirectory(recommender)
 add_subdirectory(updater)
 add_subdirectory(controller)
+include(cmake/packaging.cmake)
 
 option(BUILD_TESTING "Build the unit tests" ON)
 if(BUILD_TESTING)

@@ -13,7 +13,7 @@ SOURCE_FOLDERS = model recommender updater controller test scripts
 CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h')
 TYPED_PYTHON_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.py' ! -name 'test_*.py')
 
-.PHONY: build setup configure test test-unit test-cluster test-sanitize test-compat demo lint format clean
+.PHONY: build image package setup configure test test-unit test-cluster test-sanitize test-compat demo lint format clean
 .NOTPARALLEL:
 
 build: configure
@@ -25,6 +25,14 @@ configure:
 
 setup:
 	@scripts/setup
+
+image: build
+	@scripts/setup image
+	@PYTHONPATH=scripts $(PYTHON) -m image build/snug --archive build/snug-image.tar
+
+package: build
+	@scripts/setup image
+	cpack --config build/CPackConfig.cmake -B build
 
 test: test-unit test-cluster
 
