@@ -6,6 +6,7 @@ from support.api import manifest
 from support.manifests import container
 from support.snug import Snug
 from support.waiting import consistently, eventually
+from support.webhook import admitting
 
 
 def renewed(seconds_ago):
@@ -25,7 +26,10 @@ def install_upstream(home, covers):
         "failurePolicy": "Ignore",
     }
     home.create(manifest("MutatingWebhookConfiguration", f"vpa-{home.name}", webhooks=[webhook]))
-    return home.create(manifest("Lease", "vpa-admission-controller", spec=renewed(0)))
+    # It keeps the labels of a lease that it takes back from snug.
+    metadata = {"labels": {"app.kubernetes.io/managed-by": "snug"}}
+    spec = {"holderIdentity": "vpa-admission-controller-7d9c", **renewed(0)}
+    return home.create(manifest("Lease", "vpa-admission-controller", metadata=metadata, spec=spec))
 
 
 def write_status_as_upstream(vpa, status):
@@ -47,7 +51,7 @@ def test_snug_holds_back_only_where_upstream_acts_and_only_while_it_does(ns, new
     for each in (vpa, free.vpa(ours)):
         each.recommend(cpu="400m", memory="128Mi")
     for space in (ns, free):
-        Snug(new_installation(scope=space.name)).start("--roles=updater,admission")
+        admitting(Snug(new_installation(scope=space.name)).start("--roles=updater,admission"))
     lease.patch({"spec": renewed(0)})
 
     eventually(lambda: "UpstreamActive" in vpa.reasons() and [each.cpu for each in ours.sizes()] == [400] * 2)
@@ -57,6 +61,7 @@ def test_snug_holds_back_only_where_upstream_acts_and_only_while_it_does(ns, new
     lease.patch({"spec": renewed(90)})
     eventually(lambda: [each.cpu for each in theirs.sizes()] == [400] * 2)
     eventually(lambda: "UpstreamActive" not in vpa.reasons())
+    assert ns.pod("new", owner=theirs, dry_run=True).spec_size().cpu == 400
 
 
 def test_the_recommender_leaves_a_vpa_that_upstream_is_writing(ns, snug):
@@ -70,6 +75,15 @@ def test_the_recommender_leaves_a_vpa_that_upstream_is_writing(ns, snug):
     snug.stop()
     snug.start("--roles=recommender", "--yield-to-upstream=false")
     eventually(lambda: vpa.target().cpu >= 900 and "UpstreamActive" not in vpa.reasons())
+
+
+def test_a_dry_run_decides_as_if_admission_worked_and_needs_only_the_right_to_read(ns, new_installation):
+    web = ns.workload("web")
+    ns.vpa(web, mode="Recreate").recommend(cpu="400m", memory="128Mi")
+    snug = Snug(new_installation(dryRun=True)).start("--dry-run", "--roles=updater,admission")
+
+    eventually(lambda: snug.logs(msg="would evict"))
+    assert {each.verb for each in snug.requests()} <= {"get", "list", "watch"}
 
 
 def test_a_dry_run_writes_nothing_and_lists_what_would_differ(ns, new_namespace, snug):

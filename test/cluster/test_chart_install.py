@@ -101,6 +101,7 @@ def test_each_role_has_only_its_own_rights_and_only_in_its_scope(ns, release):
     assert who_may("delete", "verticalpodautoscalercheckpoints", ns.name, "autoscaling.k8s.io") == ["-recommender"]
     assert who_may("get", "secrets", release.home.name, name=f"{release.name}-tls") == ["-admission-controller"]
     assert who_may("get", "secrets", release.home.name, name="another") == []
+    assert who_may("list", "leases", "kube-system", "coordination.k8s.io") == []
     assert who_may("list", "pods", "default") == who_may("delete", "pods", ns.name) == []
 
 

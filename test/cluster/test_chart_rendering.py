@@ -1,9 +1,12 @@
 """What the chart renders, for each way to set it up."""
 
 import base64
+import json
+import re
 import subprocess
 
 import pytest
+import yaml
 
 from support.chart import CHART, arguments, of_kind, render
 from support.processes import program, run
@@ -11,6 +14,7 @@ from support.snug import BINARY
 
 SUPPLIED = {"tls": {"create": True, "caCert": "the CA", "cert": "the certificate", "key": "the key"}}
 CERT_MANAGER = {"certManager": {"enabled": True, "createSelfSignedIssuer": {"enabled": True}}}
+SELECTING = {"mutatingWebhookConfiguration": {"objectSelector": {"matchLabels": {"sized": "yes"}}}}
 SETUPS = {
     "default": {},
     "split": {"splitRoles": True, "vpaObjectNamespace": "shop", "admissionController": SUPPLIED},
@@ -22,7 +26,15 @@ SETUPS = {
         "admissionController": {"registerWebhook": True},
     },
     "cert-manager": {"admissionController": CERT_MANAGER},
-    "dry run": {"dryRun": True},
+    "dry run": {"dryRun": True, "algorithm": "classic"},
+    "split dry run": {"dryRun": True, "splitRoles": True, "algorithm": "adaptive"},
+    "own secret": {
+        "replicas": 1,
+        "leaderElection": {"enabled": False},
+        "recommender": {"enabled": False},
+        "admissionController": {"certGen": {"enabled": False}},
+    },
+    "no webhook": {"admissionController": {"enabled": False}},
 }
 
 
@@ -34,14 +46,49 @@ def test_lint():
     assert "0 chart(s) failed" in run([program("helm"), "lint", "--strict", CHART])
 
 
+def complaint_about(deployment, tmp_path):
+    """All that snug says before it gets as far as a kubeconfig that is missing."""
+    missing = tmp_path / "no-kubeconfig"
+    command = [BINARY, *arguments(deployment), f"--kubeconfig={missing}"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    *earlier, last = (done.stdout + done.stderr).splitlines()
+    return "\n".join(earlier if str(missing) in last else [*earlier, last])
+
+
 @pytest.mark.parametrize("setup", SETUPS)
 def test_the_binary_accepts_the_arguments(setup, tmp_path):
-    missing = tmp_path / "no-kubeconfig"
     for deployment in of_kind(render(values=SETUPS[setup]), "Deployment"):
-        command = [BINARY, *arguments(deployment), f"--kubeconfig={missing}"]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-        [complaint] = (done.stdout + done.stderr).splitlines()
-        assert str(missing) in complaint
+        assert complaint_about(deployment, tmp_path) == ""
+
+
+def test_external_metrics_are_named_in_the_extra_arguments(tmp_path):
+    names = ["--external-metrics-cpu-metric=cpu", "--external-metrics-memory-metric=memory"]
+    [deployment] = of_kind(render(values={"usageSource": "external", "extraArgs": names}), "Deployment")
+
+    assert complaint_about(deployment, tmp_path) == ""
+
+
+def test_the_values_agree_with_the_flags_that_they_set():
+    values = yaml.safe_load((CHART / "values.yaml").read_text())
+    schema = json.loads((CHART / "values.schema.json").read_text())["properties"]
+    declared = re.findall(r"^  (--[\w-]+) ([^\s=]+)=?(\S*)", run([BINARY, "run", "--help"]), re.MULTILINE)
+    choices = {flag: kind.split("|") for flag, kind, _ in declared}
+    defaults = {flag: default for flag, _, default in declared}
+
+    assert schema["algorithm"]["enum"] == ["", *choices["--algorithm"]]
+    assert schema["usageSource"]["enum"] == choices["--usage-source"]
+    repeated = {
+        "--usage-source": values["usageSource"],
+        "--port": str(values["admissionController"]["service"]["ports"][0]["targetPort"]),
+        "--leader-elect-lease-duration": values["leaderElection"]["leaseDuration"],
+        "--leader-elect-renew-deadline": values["leaderElection"]["renewDeadline"],
+        "--leader-elect-retry-period": values["leaderElection"]["retryPeriod"],
+    }
+    assert repeated == {flag: defaults[flag] for flag in repeated}
+
+    templated = set(re.findall(r"^- (--[\w-]+)=", (CHART / "templates/_args.tpl").read_text(), re.MULTILINE))
+    deployments = [each for setup in SETUPS.values() for each in of_kind(render(values=setup), "Deployment")]
+    assert templated == {argument.split("=")[0] for each in deployments for argument in arguments(each)[1:]}
 
 
 @pytest.mark.parametrize("setup", SETUPS)
@@ -132,6 +179,7 @@ def test_a_role_overrides_the_shared_settings_and_adds_to_the_lists():
         ({"admissionController": {**SUPPLIED, **CERT_MANAGER}}, "set only one of certManager.enabled and tls.create"),
         ({"admissionController": {"certManager": {"enabled": True}}}, "exactly one of issuerRef"),
         ({"admissionController": {"tls": {"create": True}}}, "needs tls.caCert"),
+        ({"admissionController": {"registerWebhook": True, **SELECTING}}, "no selectors or annotations"),
     ],
 )
 def test_mistaken_values_are_refused_by_name(values, complaint):

@@ -49,6 +49,11 @@
 - --webhook-config-name={{ include "snug.webhookConfig" $ }}
 - --register-webhook={{ $admission.registerWebhook }}
 {{- if $admission.registerWebhook }}
+{{- with $admission.mutatingWebhookConfiguration }}
+{{- if or .namespaceSelector .objectSelector .annotations (ne (int (first $admission.service.ports).port) 443) }}
+{{- fail "admissionController.registerWebhook needs the Service's port 443, and no selectors or annotations for the webhook" }}
+{{- end }}
+{{- end }}
 - --webhook-timeout-seconds={{ $admission.mutatingWebhookConfiguration.timeoutSeconds | int }}
 - --webhook-failure-policy-fail={{ eq $admission.mutatingWebhookConfiguration.failurePolicy "Fail" }}
 {{- else }}

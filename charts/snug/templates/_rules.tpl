@@ -8,9 +8,12 @@
 {{- if and (eq $.Values.usageSource "kubelet") (without $c.roles "admission") }}
 - {apiGroups: [""], resources: [nodes, nodes/metrics], verbs: [get]}
 {{- end }}
-{{- /* These two show whether another autoscaler is still at work. */}}
-- {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list, watch]}
-- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch]}
+{{- /* These two show whether admission works, and whether another autoscaler is still at work. */}}
+- {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list]}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [vpa-admission-controller, {{ include "snug.admissionLease" $ }}]
+  verbs: [get, list, watch]
 {{- if has "admission" $c.roles }}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations]

@@ -28,6 +28,7 @@ spec:
     spec:
       serviceAccountName: {{ $c.serviceAccountName | quote }}
       enableServiceLinks: false
+      terminationGracePeriodSeconds: 35
       {{- if $c.hostNetwork }}
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
@@ -75,6 +76,12 @@ spec:
             {{- if $admits }}
             - {name: webhook, containerPort: {{ (first $.Values.admissionController.service.ports).targetPort | int }}, protocol: TCP}
             {{- end }}
+          {{- if and $admits (semverCompare ">=1.30.0-0" $.Capabilities.KubeVersion.Version) }}
+          {{- /* The webhook goes on answering until its Service has stopped sending reviews here. */}}
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          {{- end }}
           readinessProbe:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 5
