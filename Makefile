@@ -13,7 +13,8 @@ SOURCE_FOLDERS = model recommender updater controller test scripts
 CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h')
 TYPED_PYTHON_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.py' ! -name 'test_*.py')
 
-.PHONY: build image package setup configure test test-unit test-cluster test-sanitize test-compat demo lint format clean
+.PHONY: build image package setup configure test test-unit test-cluster test-sanitize test-compat
+.PHONY: bench bench-recorded demo lint format clean
 .NOTPARALLEL:
 
 build: configure
@@ -54,15 +55,22 @@ test-compat: setup build
 	  env -u SNUG_CLUSTER SNUG_TOOLS=$(CURDIR)/.tools/$$version/bin $(PYTEST) -m compat $(ARGS); \
 	done
 
+bench: setup build
+	PYTHONPATH=test $(PYTHON) -m bench.scale $(ARGS)
+
+bench-recorded: setup build
+	PYTHONPATH=test $(PYTHON) -m bench.recorded $(ARGS)
+
 demo: build
 	@scripts/setup demo
 	@PYTHONPATH=test:scripts $(PYTHON) -m demo $(ARGS)
 
+# clang-tidy 22 skips system headers, which makes it several times as fast as 19.
 lint: setup configure
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 	@$(PYTHON) -m mypy $(TYPED_PYTHON_FILES)
 	@cmake --build build --target build.ninja
-	$(PYTHON) /usr/bin/run-clang-tidy-19 -p build -j $(JOBS) -quiet
+	$(PYTHON) /usr/bin/run-clang-tidy-22 -p build -j $(JOBS) -quiet
 
 format: setup
 	@clang-format-19 -i $(CXX_FILES)

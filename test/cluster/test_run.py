@@ -113,7 +113,6 @@ def test_missing_and_old_crds_are_named_with_the_fix(cluster, snug):
         stored["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"].pop("startupBoost", None)
         cluster.api.create(crd)
     schemas = "io.k8s.autoscaling.v1.VerticalPodAutoscaler"
-    eventually(lambda: "apis/autoscaling.k8s.io/v1" in cluster.api.get("/openapi/v3")["paths"])
     eventually(lambda: schemas in cluster.api.get("/openapi/v3/apis/autoscaling.k8s.io/v1")["components"]["schemas"])
     snug.start()
     assert snug.logs(level="warning", missing="startupBoost")

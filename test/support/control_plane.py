@@ -66,10 +66,12 @@ class ControlPlane:
         self.start_apiserver()
         client = [f"--kubeconfig={self.cluster.kubeconfig}", "--kube-api-qps=500", "--kube-api-burst=1000"]
         client += ["--leader-elect=false", "--secure-port=0"]
+        # A second --controllers would add to the first.
+        chosen = any(flag.startswith("--controllers=") for flag in self._controller_manager_flags)
         self._start(
             "kube-controller-manager",
             *client,
-            f"--controllers={_CONTROLLERS}",
+            *([] if chosen else [f"--controllers={_CONTROLLERS}"]),
             f"--root-ca-file={self.cluster.authority.certificate}",
             *self._controller_manager_flags,
         )

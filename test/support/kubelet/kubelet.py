@@ -1,12 +1,15 @@
 """The loop that runs every pod of every simulated node. It sleeps until an object changes or a pod's time comes."""
 
+import heapq
 import http.client
 import math
+import operator
 import queue
 import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 
 from support.api import ApiError, Json, path_of
 from support.cluster import Cluster
@@ -36,16 +39,19 @@ class Kubelet:
         self._follow(self._on_node, path_of("Node"), labelSelector=SIMULATED)
         self._follow(self._on_script, path_of("ConfigMap"), fieldSelector=f"metadata.name={CONFIG_MAP}")
         self._follow(self._on_pod, path_of("Pod"))
+        wait = 0.0
         while True:
-            first = min(self.pods.values(), key=lambda pod: pod.wake_at, default=None)
-            wait = first.wake_at - time.time() if first else math.inf
-            try:
-                handler, kind, item = self._events.get(timeout=max(0, min(wait, 3600)))
-                self._guarded(lambda: handler(kind, item))
-            except queue.Empty:
-                if first and first.wake_at <= time.time():
-                    due = first
-                    self._guarded(lambda: self._sync(due))
+            with suppress(queue.Empty):
+                while True:
+                    handler, kind, item = self._events.get(timeout=wait)
+                    self._guarded(lambda: handler(kind, item))
+                    wait = 0
+            # In batches: among thousands of pods, finding the next costs more than running it.
+            soonest = heapq.nsmallest(20, self.pods.values(), key=operator.attrgetter("wake_at"))
+            due = [pod for pod in soonest if pod.wake_at <= time.time()]
+            for pod in due:
+                self._guarded(lambda: self._sync(pod))
+            wait = 0 if due else max(0, min([3600, *(pod.wake_at - time.time() for pod in soonest)]))
 
     @staticmethod
     def _guarded(step: Callable[[], None]) -> None:

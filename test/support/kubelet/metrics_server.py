@@ -1,6 +1,7 @@
 """Serves the simulated pods' usage as `metrics.k8s.io`, behind the API server's aggregation layer."""
 
 import json
+import random
 import re
 import ssl
 import time
@@ -25,6 +26,10 @@ _DISCOVERY = {
 }
 
 
+def _usage(millicores: float, working_set: float) -> Json:
+    return {"cpu": f"{round(millicores * 10**6)}n", "memory": str(round(working_set))}
+
+
 def _sample(pod: Pod, settings: Settings) -> Json:
     """The pod's PodMetrics, which is renewed only now and then; {} if it has none."""
     clock = Clock(time.time(), settings.speed)
@@ -35,8 +40,9 @@ def _sample(pod: Pod, settings: Settings) -> Json:
     renew_at = max(clock.after(Delay.RENEW_SAMPLE, taken_at), taken_at + 1)
     if settings.metrics == "stale" or (sample and not clock.passed(renew_at)):
         return sample
+    share = 1 - random.uniform(0, settings.metrics_noise)
     containers = [
-        {"name": each.name, "usage": {"cpu": f"{each.cpu_used() * 10**6}n", "memory": str(each.working_set(clock))}}
+        {"name": each.name, "usage": _usage(share * each.cpu_used(), share * each.working_set(clock))}
         for each in pod.containers
         if each.has_allocated(clock)
     ]

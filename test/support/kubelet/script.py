@@ -58,6 +58,8 @@ class Settings:
     metrics_delay: float = 0
     #: Seconds added to the time of each sample.
     metrics_skew: float = 0
+    #: Each sample is lower than the true usage by a random share, up to this.
+    metrics_noise: float = 0
 
 
 def entries(subject: str, container: str, values: Mapping[str, Any]) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""Benchmarks. docs/scale.md gives their commands and results."""

@@ -1,0 +1,98 @@
+"""The benchmark's cluster: Deployments with a VPA, 3 ReplicaSets and 5 pods of 2 containers, and a node per 50 pods.
+
+The objects are written directly, as the workload controllers would leave them. That takes a fraction of the time.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from support import manifests
+from support.api import Json, manifest, path_of, path_to
+from support.cluster import Cluster
+from support.journal import complete_lines
+from support.local_cluster import local_cluster
+from support.namespace import Namespace
+from support.waiting import eventually
+
+REPLICAS = 5
+WORKLOADS_PER_NAMESPACE = 100
+WORKLOADS_PER_NODE = 10
+
+
+def workload_name(index: int) -> str:
+    return f"service-{index:05}"
+
+
+def namespace_name(index: int) -> str:
+    return f"team-{index // WORKLOADS_PER_NAMESPACE:03}"
+
+
+def node_name(index: int) -> str:
+    return f"node-{index // WORKLOADS_PER_NODE:04}"
+
+
+def _template(name: str, revision: int, labels: Json = {}) -> Json:
+    env = {f"SETTING_NUMBER_{number}": f"the value of setting {number} for {name}" for number in range(12)}
+    containers = [
+        manifests.container(each, cpu="250m/1", memory="512Mi/1Gi", env=env, image=f"{name}-{each}:1.{revision}")
+        for each in ("app", "proxy")
+    ]
+    return {"metadata": {"labels": {"app": name, **labels}}, "spec": {"containers": containers}}
+
+
+def below(owner: Json, labels: Json) -> Json:
+    reference = {key: owner[key] for key in ("apiVersion", "kind")}
+    reference |= {key: owner["metadata"][key] for key in ("name", "uid")}
+    references = [{**reference, "controller": True}]
+    return {"namespace": owner["metadata"]["namespace"], "labels": labels, "ownerReferences": references}
+
+
+def _create_workload(cluster: Cluster, index: int) -> None:
+    api, name = cluster.api, workload_name(index)
+    here = {"namespace": namespace_name(index)}
+    body = manifests.workload("Deployment", name, REPLICAS, _template(name, 2))
+    deployment = api.create({**body, "metadata": {"name": name, **here}})
+    api.patch(f"{path_to(deployment)}/status", {"status": {"observedGeneration": 1}})
+    for revision, replicas in enumerate((0, 0, REPLICAS)):
+        digest = hashlib.sha256(f"{revision}".encode()).hexdigest()[:10]
+        template = _template(name, revision, {"pod-template-hash": digest})
+        labels = template["metadata"]["labels"]
+        spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}
+        owner = api.create(manifest("ReplicaSet", f"{name}-{digest}", metadata=below(deployment, labels), spec=spec))
+    for replica in range(REPLICAS):
+        spec = {**template["spec"], "nodeName": node_name(index)}
+        api.create(manifest("Pod", f"{name}-{digest}-pod{replica:02}", metadata=below(owner, labels), spec=spec))
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}
+    spec = {"targetRef": target, "updatePolicy": {"updateMode": "InPlaceOrRecreate"}}
+    api.create(manifest("VerticalPodAutoscaler", name, metadata=here, spec=spec))
+
+
+def _pods_up(cluster: Cluster) -> int:
+    return sum('"kind": "up"' in line for file in cluster.journals.iterdir() for line in complete_lines(file))
+
+
+@contextmanager
+def loaded_cluster(folder: Path, pods: int) -> Iterator[Cluster]:
+    workloads = pods // REPLICAS
+    controllers = ["--controllers=serviceaccount,root-ca-cert-publisher"]
+    with local_cluster(folder, nodes=(), controller_manager_flags=controllers) as plane:
+        cluster = plane.cluster
+        for index in range(0, workloads, WORKLOADS_PER_NODE):
+            cluster.api.create(manifests.node(node_name(index), cluster.minor, cpu="64", memory="256Gi"))
+        for index in range(0, workloads, WORKLOADS_PER_NAMESPACE):
+            namespace = Namespace(cluster, namespace_name(index))
+            namespace.simulate(speed=1000, metrics_noise=0.05)
+            for node in range(index, index + WORKLOADS_PER_NAMESPACE, WORKLOADS_PER_NODE):
+                namespace.behave(node_name(node), cpu="200m", memory="400Mi", allocates_after=0)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda index: _create_workload(cluster, index), range(workloads)))
+        eventually(lambda: _pods_up(cluster) == workloads * REPLICAS, timeout=1800)
+        yield cluster
+
+
+def first_pod(cluster: Cluster, index: int) -> Json:
+    path = path_of("Pod", namespace=namespace_name(index))
+    return cluster.api.items(path, labelSelector=f"app={workload_name(index)}")[0]
