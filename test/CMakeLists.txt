@@ -9,6 +9,7 @@ add_custom_target(unit_tests)
 foreach(part model recommender updater controller)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/${part}/*.cpp)
   add_executable(${part}_tests ${sources} $<TARGET_OBJECTS:test_main>)
+  unite_by_folder(${part}_tests ${sources})
   target_link_libraries(${part}_tests PRIVATE ${part} Catch2::Catch2 ${RAPIDCHECK})
   # Test bodies run once; optimising them would only slow the build.
   target_compile_options(${part}_tests PRIVATE -O0)

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t workers = 8;
 
 /// A condition whose figures alone have moved is rewritten after this many passes.
-constexpr int passes_between_refreshes = 10;
+constexpr int passes_between_rewrites = 10;
 
 Written written_by(Execution::Result result) {
   if (result == Execution::Result::failed) {
@@ -159,7 +159,7 @@ Task<Written> UpdaterLoop::publish(Key key, std::vector<Finding> findings) {
   }
   const auto conditions =
       replace_conditions(vpa->conditions, Author::updater, conditions_for(Author::updater, findings), now());
-  const bool overdue = now() - published_[key] > passes_between_refreshes * options_.interval &&
+  const bool overdue = now() - published_[key] > passes_between_rewrites * options_.interval &&
                        !std::ranges::is_permutation(conditions, vpa->conditions);
   if (same_states(conditions, vpa->conditions) && !overdue) {
     co_return Written::done;
