@@ -17,7 +17,7 @@ namespace snug {
 namespace {
 
 constexpr std::string_view version_annotation = "snug.vpa/version";
-constexpr std::string_view version = "1";
+constexpr std::string_view secret_version = "1";
 
 std::string read_file(std::string_view flag, const std::string& path) {
   const std::ifstream file(path);
@@ -51,7 +51,7 @@ std::string pair_text(const KeyPair& pair, std::string_view prefix) {
 std::string secret_text(const std::string& name, std::string_view resource_version, const Issued& issued) {
   return fmt::format(R"({{"apiVersion":"v1","kind":"Secret","metadata":{{"name":{},"resourceVersion":{},)"
                      R"("annotations":{{"{}":"{}"}}}},"data":{{{},{}}}}})",
-                     json_quote(name), json_quote(resource_version), version_annotation, version,
+                     json_quote(name), json_quote(resource_version), version_annotation, secret_version,
                      pair_text(issued.newest, ""), pair_text(issued.previous, "previous-"));
 }
 
@@ -85,7 +85,8 @@ Task<KeyPair> read_certificate_secret(kube::Client client, const AdmissionOption
     co_return to_serve(stored, hosts, now());
   }
 
-  if (!secret["data"].members().empty() && secret["metadata"]["annotations"][version_annotation].text() != version) {
+  if (!secret["data"].members().empty() &&
+      secret["metadata"]["annotations"][version_annotation].text() != secret_version) {
     throw std::runtime_error(fmt::format(
         "the Secret {}/{} needs a new certificate, but holds data that this version of snug did not write; name "
         "another with --certificate-secret",

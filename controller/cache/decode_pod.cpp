@@ -136,7 +136,7 @@ void read_status(Json json, Pod& pod) {
   }
 }
 
-std::optional<Resources> decode_boost(Json text) {
+std::optional<Resources> decode_before_boost(Json text) {
   if (!text.present()) {
     return std::nullopt;
   }
@@ -162,7 +162,7 @@ void read_annotations(Json annotations, Pod& pod) {
         container.kind == ContainerKind::regular && !observed.empty() && !lists(observed, container.name);
     container.skipped = decode_switch(skip) == true || lists(skipped, container.name);
     container.runtime.jvm |= annotations[annotation::runtime].text() == "jvm";
-    container.before_boost = decode_boost(annotations[std::string(annotation::boost_prefix) + container.name]);
+    container.before_boost = decode_before_boost(annotations[std::string(annotation::boost_prefix) + container.name]);
   }
   auto stored = decode_pod_record(annotations[state_annotation].text());
   pod.record = std::move(stored.record);

@@ -9,7 +9,7 @@
 namespace snug {
 namespace {
 
-constexpr int version = 1;
+constexpr int following_version = 1;
 
 }  // namespace
 
@@ -19,7 +19,7 @@ std::optional<Following> decode_following(std::string_view text) try {
   }
   const JsonDocument document(text);
   const auto expires = document["expires"].time();
-  if (document["version"].integer() != version || !expires) {
+  if (document["version"].integer() != following_version || !expires) {
     return std::nullopt;
   }
   Following following{.expires = *expires};
@@ -34,7 +34,7 @@ std::optional<Following> decode_following(std::string_view text) try {
 }
 
 std::string encode_following(const Following& following) {
-  nlohmann::json json{{"version", version}, {"expires", to_rfc3339(following.expires)}};
+  nlohmann::json json{{"version", following_version}, {"expires", to_rfc3339(following.expires)}};
   for (const auto& [container, cpu] : following.cpu) {
     json["cpu"][container] = to_string(cpu);
   }

@@ -15,6 +15,7 @@
 #include "model/quantity.h"
 
 namespace snug {
+namespace records {
 namespace {
 
 constexpr std::int64_t version = 1;
@@ -259,11 +260,12 @@ std::string versioned(nlohmann::json json) {
 }
 
 }  // namespace
+}  // namespace records
 
-Decoded<PodRecord> decode_pod_record(std::string_view text) { return decode<PodRecord>(text); }
-Decoded<WorkloadRecord> decode_workload_record(std::string_view text) { return decode<WorkloadRecord>(text); }
+Decoded<PodRecord> decode_pod_record(std::string_view text) { return records::decode<PodRecord>(text); }
+Decoded<WorkloadRecord> decode_workload_record(std::string_view text) { return records::decode<WorkloadRecord>(text); }
 
-std::string encode(const PodRecord& record) { return versioned(write(record)); }
-std::string encode(const WorkloadRecord& record) { return versioned(write(record)); }
+std::string encode(const PodRecord& record) { return records::versioned(records::write(record)); }
+std::string encode(const WorkloadRecord& record) { return records::versioned(records::write(record)); }
 
 }  // namespace snug

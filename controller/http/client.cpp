@@ -17,7 +17,7 @@ namespace {
 constexpr Duration connect_time = 10s;
 /// Under the 60 s after which common load balancers drop an idle connection.
 constexpr Duration idle_time = 50s;
-constexpr std::size_t max_header_bytes = 64 << 10;
+constexpr std::size_t max_reply_header_bytes = 64 << 10;
 
 }  // namespace
 
@@ -103,7 +103,7 @@ struct Stream::State {
     while (message().status < 200 || !message().has_head) {
       if (message().complete) {
         // An interim response. The final one may have come with it.
-        parser = Parser(Parser::Kind::response, max_header_bytes);
+        parser = Parser(Parser::Kind::response, max_reply_header_bytes);
         parser.consume(connection->received());
       } else {
         co_await advance(deadline);
@@ -117,7 +117,7 @@ struct Stream::State {
   std::shared_ptr<Client::Pool> pool;
   std::optional<Connection> connection;
   std::size_t max_body_bytes = 0;
-  Parser parser{Parser::Kind::response, max_header_bytes};
+  Parser parser{Parser::Kind::response, max_reply_header_bytes};
   Response head;
   std::size_t line_begin = 0;  ///< In the body, of the first line that has not been handed out.
   bool closed = false;

@@ -5,7 +5,7 @@
 namespace snug::replay {
 namespace {
 
-constexpr const char* name = "app";
+constexpr const char* app = "app";
 
 /// A plan follows on from the one before, as a resize is sent, seen applied and recorded.
 constexpr int most_plans = 6;
@@ -17,7 +17,7 @@ SimulatedContainer::SimulatedContainer(const Rules& rules, Algorithm algorithm, 
       updater_{
           .min_replicas = 1, .oom_bump_ratio = recommender_.oom_bump_ratio, .oom_min_bump = recommender_.oom_min_bump},
       history_(recommender_),
-      vpa_{.target = {"apps", "ReplicaSet", name}, .mode = rules.mode, .algorithm = algorithm},
+      vpa_{.target = {"apps", "ReplicaSet", app}, .mode = rules.mode, .algorithm = algorithm},
       owner_{.self = vpa_.target, .replicas = 1},
       workload_{.vpa = &vpa_,
                 .members = {{.pod = &pod_, .memory = &memory_, .owners = {&owner_}}},
@@ -42,7 +42,7 @@ bool SimulatedContainer::live(const Row& row) {
   const Millicores cpu(static_cast<std::int64_t>(std::ceil(row.cores * 1000 - 1e-6)));
   const Bytes used = std::min(wanted, limit);
 
-  RecentMemory& recent = memory_[name];
+  RecentMemory& recent = memory_[app];
   recent = {.latest = used, .peak = std::max(used, recent.latest), .rising = used > recent.latest};
   if (wanted > limit) {
     kill(row.at);
@@ -62,7 +62,7 @@ void SimulatedContainer::start_pod(const Resources& size, Time now) {
       .created = now,
       .admitted = true,
       .record = {.original = pod_.record.original},
-      .containers = {{.name = name,
+      .containers = {{.name = app,
                       .resources = size,
                       .status = {.in_force = size, .allocated = size.requests, .ready = true, .running_since = now}}},
       .node = "node",
@@ -71,8 +71,8 @@ void SimulatedContainer::start_pod(const Resources& size, Time now) {
       .started = now,
       .ready = true,
       .ready_changed = now};
-  pod_.record.original.try_emplace(name, size);
-  pod_.record.intended[name] = size;
+  pod_.record.original.try_emplace(app, size);
+  pod_.record.intended[app] = size;
   pod_as_sampled_.uid = id;
 }
 
@@ -80,7 +80,7 @@ void SimulatedContainer::kill(Time now) {
   Container& container = pod_.containers.front();
   // snug may have held the limit above the request. The rules do not credit that.
   container.resources.limits.memory = container.resources.requests.memory;
-  pod_.record.intended[name] = container.resources;
+  pod_.record.intended[app] = container.resources;
   ContainerStatus& status = container.status;
   status.in_force = container.resources;
   status.last_termination = {.oom_killed = true, .exit_code = 137, .started = *status.running_since, .finished = now};
@@ -90,7 +90,7 @@ void SimulatedContainer::kill(Time now) {
 
 void SimulatedContainer::recommend(const UsageSample& sample) {
   history_.observe(vpa_, pod_, {}, sample.at);
-  history_.add_sample(vpa_, pod_as_sampled_, name, sample);
+  history_.add_sample(vpa_, pod_as_sampled_, app, sample);
   Advice advice = history_.recommend(vpa_, sample.at);
   vpa_.recommendation = std::move(advice.recommendation);
   vpa_.following = std::move(advice.following);
@@ -112,14 +112,14 @@ void SimulatedContainer::update(Time now) {
 void SimulatedContainer::carry_out(const Action& action, Time now) {
   if (action.kind == Action::Kind::evict) {
     ++disruptions_;
-    start_pod(action.to.at(name), now);
+    start_pod(action.to.at(app), now);
     history_.keep_only({});
     return;
   }
   pod_.record = action.record;
   if (action.kind == Action::Kind::resize) {
     Container& container = pod_.containers.front();
-    container.status.in_force = container.resources = action.to.at(name);
+    container.status.in_force = container.resources = action.to.at(app);
     container.status.allocated = container.resources.requests;
     pod_.observed_generation = ++pod_.generation;
   }

@@ -9,7 +9,7 @@ namespace {
 /// The disruption controller drops an entry after 120 s.
 constexpr Duration renew_after = 40s;
 /// From then on, a pod that is still not Ready is left to the PDB, which counts it as down anyway.
-constexpr Duration longest_reservation = 10min;
+constexpr Duration time_to_be_ready = 10min;
 constexpr Duration longest_reservation = 1h;
 /// A write whose reply was lost may have arrived, and takes a moment to show.
 constexpr Duration time_to_show = 15s;
@@ -26,7 +26,7 @@ bool is_over(Pass& pass, const Disruption& disruption, const Candidate& candidat
   }
   const bool was_sent = resize && resize->sent >= disruption.at;
   if (!pod.ready && (was_sent || is_busy(pass, candidate))) {
-    return !waits_until(pass, std::max(disruption.at, pod.ready_changed) + longest_reservation);
+    return !waits_until(pass, std::max(disruption.at, pod.ready_changed) + time_to_be_ready);
   }
   if (is_busy(pass, candidate)) {
     return false;
