@@ -123,11 +123,13 @@ admissionController:
   mutatingWebhookConfiguration:
     failurePolicy: Ignore
     timeoutSeconds: 5
-    # Added to the selectors for snug's scope and for its own pods.
+    # Added to the selectors for snug's scope and for its own pods. They apply to VPAs too, and evictions wait
+    # until some VPA matches them.
     namespaceSelector: {}
     objectSelector: {}
     annotations: {}
-  # true: snug creates the webhook configuration itself, and `helm uninstall` leaves it behind.
+  # true: snug creates the webhook configuration itself, and `helm uninstall` leaves it behind. It then takes no
+  # selectors or annotations.
   registerWebhook: false
 
   # Certificates come from cert-manager if that is enabled, else from `tls` if it has any, else from snug itself.

@@ -70,6 +70,10 @@ void cap_each_phase(const Pod& pod, Side side, const std::vector<Share<U>>& shar
 template <Unit U>
 U room_under(const Ceiling& ceiling, Side side, const Draft& draft) {
   const U most = (ceiling.most.*side).of<U>().value_or(U::max());
+  if (ceiling.counts_held) {
+    const auto total = [&](const Pod& pod) { return or_zero<U>(containers_total(pod).*side); };
+    return std::max(most, total(with_held(draft.in.pod))) - (total(with_held(draft.pod)) - total(draft.pod));
+  }
   return ceiling.only_growth ? std::max(most, or_zero<U>(containers_total(draft.before).*side)) : most;
 }
 
@@ -115,6 +119,20 @@ Resources containers_total(const Pod& pod) {
   const Totals requests = total_requests(bare);
   const Totals limits = total_limits(bare);
   return {{requests.cpu, requests.memory}, {limits.cpu, limits.memory}};
+}
+
+Pod with_held(const Pod& pod) {
+  Pod held{.containers = pod.containers, .pod_resources = pod.pod_resources, .overhead = pod.overhead};
+  for (Container& container : held.containers) {
+    const Resources in_force = resources_in_force(container);
+    for_each_resource([&]<Unit U>(U) {
+      Resources& size = container.resources;
+      size.requests.of<U>() =
+          std::max({size.requests.of<U>(), in_force.requests.of<U>(), container.status.allocated.of<U>()});
+      size.limits.of<U>() = std::max(size.limits.of<U>(), in_force.limits.of<U>());
+    });
+  }
+  return held;
 }
 
 Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Amounts& overhead) {

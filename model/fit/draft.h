@@ -87,6 +87,7 @@ struct Ceiling {
   std::string source;  ///< For people: `quota "compute"`.
   Resources most;
   bool only_growth = true;
+  bool counts_held = false;  ///< What a container gives up in this resize is not yet free for another.
 };
 
 }  // namespace snug::fitting

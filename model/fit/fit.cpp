@@ -115,8 +115,9 @@ bool improve(Pod& pod, std::vector<Cut>& cuts, const Inputs& in) {
   for (const PerResource<bool> resources : {PerResource<bool>{true, true}, {.memory = true}, {.cpu = true}}) {
     Draft draft(in, start);
     std::vector<Ceiling> ceilings;
-    add_limit_range_ceilings(in, ceilings);
+    // Quotas go first: once they have cut growth, a LimitRange may have no need to shrink anything.
     add_quota_ceilings(in, ceilings);
+    add_limit_range_ceilings(in, ceilings);
     apply_rules(draft, resources, ceilings);
 
     const bool same =
@@ -145,7 +146,8 @@ bool improve(Pod& pod, std::vector<Cut>& cuts, const Inputs& in) {
 /// Bounds such as "no more than it has" move with the pod, so after a cut the rules run again until nothing changes.
 /// That makes fitting a fitted pod a no-op.
 Fit settle(Pod pod, const Inputs& in) {
-  constexpr int most_passes = 64;
+  // The fraction that a cut to whole cores leaves over may go to the other containers a millicore at a time.
+  constexpr int most_passes = 1001;
   Fit fit;
   for (int pass = 0; pass < most_passes; ++pass) {
     if (!improve(pod, fit.cuts, in) || fit.cuts.empty()) {

@@ -23,7 +23,7 @@ bool in_scope(const Pod& pod, const Quota& quota) {
 
 template <Unit U>
 U charge_of(const Pod& pod, Side side) {
-  return (side == &Resources::requests ? scheduled_requests(pod) : total_limits(pod)).of<U>();
+  return (side == &Resources::requests ? scheduled_requests(pod) : total_limits(with_held(pod))).of<U>();
 }
 
 /// The stored pod that `pod` is a version of, whose charge its own would take the place of.
@@ -79,9 +79,14 @@ std::string_view name_of(Side side) { return side == &Resources::requests ? "req
 void add_quota_ceilings(const Inputs& in, std::vector<Ceiling>& ceilings) {
   for_each_counted(in.pod, in.surroundings, [&]<Unit U>(const Quota& quota, Side side, U) {
     Ceiling ceiling{.reason = Reason::quota, .source = "quota " + quota.name};
-    (ceiling.most.*side).of<U>() = std::min(room_now<U>(in.pod, quota, side, in.surroundings),
-                                            fair_share<U>(in.pod, quota, side, in.surroundings));
-    ceilings.push_back(on_containers(std::move(ceiling), in.pod, in.pod.overhead));
+    const U room = room_now<U>(in.pod, quota, side, in.surroundings);
+    (ceiling.most.*side).of<U>() = std::min(room, fair_share<U>(in.pod, quota, side, in.surroundings));
+    ceilings.push_back(on_containers(ceiling, in.pod, in.pod.overhead));
+    if (in.running()) {
+      (ceiling.most.*side).of<U>() = room;
+      ceiling.counts_held = true;
+      ceilings.push_back(on_containers(ceiling, in.pod, in.pod.overhead));
+    }
   });
 }
 

@@ -61,6 +61,8 @@ void warn_of_limits_above_nodes(Draft& draft);
 
 /// What the containers need together, without overhead or pod-level resources.
 Resources containers_total(const Pod& pod);
+/// The pod as a quota counts it: each value is the larger of the spec's and the one that the kubelet still holds.
+Pod with_held(const Pod& pod);
 /// A ceiling on whole-pod totals, as one on the containers. Pod-level resources stand in for theirs, which are then
 /// free.
 Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Amounts& overhead);

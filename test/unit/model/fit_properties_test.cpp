@@ -123,12 +123,24 @@ void is_safe_while_running(const Trial& trial) {
 }
 
 void is_idempotent(const Trial& trial) {
-  Pod fitted = trial.after;
-  Surroundings around = trial.given.surroundings;
-  if (trial.running) {
-    start(fitted, around);
-  }
-  REQUIRE(trial.fit_of(fitted, around).sizes == trial.fit.sizes);
+  const auto fit_again = [&](const Sizes& sizes) {
+    Pod fitted = with_sizes(trial.before, sizes);
+    Surroundings around = trial.given.surroundings;
+    if (trial.running) {
+      start(fitted, around);
+    }
+    return trial.fit_of(fitted, around).sizes;
+  };
+  // Quota that one container gives up is free for another only once the resize has applied.
+  bool shrank = false;
+  trial.for_each_value([&]<Unit U>(const Container& was, const Resources& size, U) {
+    shrank |=
+        size.requests.of<U>() < was.resources.requests.of<U>() || size.limits.of<U>() < was.resources.limits.of<U>();
+  });
+  const bool two_steps =
+      trial.running && shrank && trial.before.containers.size() > 1 && trial.cut_for({Reason::quota});
+  const Sizes settled = two_steps ? fit_again(trial.fit.sizes) : trial.fit.sizes;
+  REQUIRE(fit_again(settled) == settled);
 }
 
 void explains_itself(const Trial& trial) {

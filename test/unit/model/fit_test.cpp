@@ -186,6 +186,18 @@ TEST_CASE("a quota is divided among the replicas and the surge, and never shrink
   CHECK_FALSE(admission_refusal(given, around));
 }
 
+TEST_CASE("quota that one container gives up is free for another only once the resize has applied") {
+  const auto worker = container("worker");
+  const auto wanted = vpa().with_target("app", 700_m).with_target("worker", 100_m);
+  Surroundings around{.quotas = {{.hard = {.requests = {.cpu = 800_m}}, .used = {.requests = {.cpu = 700_m}}}}};
+  const Fit first = resized(pod({app.cpu(200_m), worker.cpu(500_m)}), wanted, around);
+  check(first, app.cpu(300_m), {Reason::quota});
+  check(first, worker.cpu(100_m), {Reason::quota});
+
+  around.quotas[0].used.requests.cpu = 400_m;
+  check(resized(pod({app.cpu(300_m), worker.cpu(100_m)}), wanted, around), app.cpu(700_m));
+}
+
 TEST_CASE("the whole pod must fit the largest node, or a declared one") {
   auto sandboxed = pod({container("proxy").native_sidecar().memory(1_Gi), app.memory(1_Gi)});
   sandboxed.overhead.memory = 2_Gi;
