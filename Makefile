@@ -42,6 +42,7 @@ test-unit: configure
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure
 
 test-cluster: setup build
+	cmake --build build --parallel $(JOBS) --target fit_samples
 	$(PYTEST) $(ARGS)
 
 test-sanitize: setup

@@ -4,6 +4,10 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 add_library(test_main OBJECT unit/main.cpp)
 target_link_libraries(test_main PRIVATE Catch2::Catch2)
 
+# Prints random results of `fit`, which a cluster test sends to the API server.
+add_executable(fit_samples cluster/fit_samples.cpp unit/model/fit_cases.cpp)
+target_link_libraries(fit_samples PRIVATE model)
+
 # One program per source folder, so each links only what that folder may depend on.
 add_custom_target(unit_tests)
 foreach(part model recommender updater controller)

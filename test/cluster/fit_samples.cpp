@@ -1,0 +1,115 @@
+// Prints what `fit` makes of random pods, one JSON line per seed, for test_fit_on_the_api_server.py.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "model/quantity.h"
+#include "test/unit/model/fit_cases.h"
+
+namespace snug::test {
+namespace {
+
+constexpr Time any_time{std::chrono::days(20000)};
+
+std::string json(const Amounts& amounts) {
+  std::vector<std::string> members;
+  for_each_resource([&]<Unit U>(U) {
+    if (const std::optional<U> amount = amounts.of<U>()) {
+      members.push_back(fmt::format(R"("{}":"{}")", name_of(U::resource), to_string(*amount)));
+    }
+  });
+  return fmt::format("{{{}}}", fmt::join(members, ","));
+}
+
+std::string json(const Resources& size) {
+  return fmt::format(R"({{"requests":{},"limits":{}}})", json(size.requests), json(size.limits));
+}
+
+std::string json(const Container& container) {
+  return fmt::format(R"({{"name":"{}","image":"simulated","resources":{}{}}})", container.name,
+                     json(container.resources),
+                     container.kind == ContainerKind::native_sidecar ? R"(,"restartPolicy":"Always")" : "");
+}
+
+std::string json(const LimitRule& rule) {
+  const auto thousandths = [](std::optional<std::int64_t> ratio) {
+    return ratio ? fmt::format(R"("{}m")", *ratio) : "null";
+  };
+  return fmt::format(
+      R"({{"type":"{}","min":{},"max":{},"defaultRequest":{},"default":{},"ratios":{{"cpu":{},"memory":{}}}}})",
+      rule.whole_pod ? "Pod" : "Container", json(rule.min), json(rule.max), json(rule.defaults.requests),
+      json(rule.defaults.limits), thousandths(rule.max_ratio_milli.cpu), thousandths(rule.max_ratio_milli.memory));
+}
+
+/// The pods of other workloads are left out, and their share with them.
+std::string json(const Quota& quota) {
+  Resources room = quota.hard;
+  for (const auto side : {&Resources::requests, &Resources::limits}) {
+    for_each_resource([&]<Unit U>(U) {
+      if (std::optional<U>& amount = (room.*side).of<U>()) {
+        *amount -= *(quota.used.*side).of<U>();
+      }
+    });
+  }
+  return fmt::format(R"({{"name":"{}","hard":{},"scope":"{}"}})", quota.name, json(room),
+                     quota.scopes.empty() ? "" : quota.scopes.front().key);
+}
+
+template <class T>
+std::string json(const std::vector<T>& items) {
+  std::vector<std::string> texts;
+  texts.reserve(items.size());
+  for (const T& item : items) {
+    texts.push_back(json(item));
+  }
+  return fmt::format("[{}]", fmt::join(texts, ","));
+}
+
+std::string spec_of(const Pod& pod) {
+  std::vector<Container> init;
+  std::vector<Container> regular;
+  for (const Container& container : pod.containers) {
+    (container.kind == ContainerKind::regular ? regular : init).push_back(container);
+  }
+  return fmt::format(R"({{"initContainers":{},"containers":{},"resources":{},"overhead":{},)"
+                     R"("activeDeadlineSeconds":{}}})",
+                     json(init), json(regular), pod.pod_resources == Resources{} ? "null" : json(pod.pod_resources),
+                     pod.overhead == Amounts{} ? "null" : json(pod.overhead), pod.has_deadline ? "86400" : "null");
+}
+
+/// One pod runs, and a second one of the same template is created beside it.
+void print_sample(std::uint32_t seed) {
+  const FitCase given = random_fit_case(seed);
+  Surroundings around = given.surroundings;
+  Pod running = given.pod;
+  start(running, around);
+  const Fit in_place = fit_running(running, given.targets, given.vpa, around, given.memory, any_time);
+
+  Pod second = with_defaults(given.pod, around.limit_rules);
+  second.uid.clear();
+  const Pod created = with_sizes(second, fit_new(second, given.targets, given.vpa, around, any_time).sizes);
+
+  const auto if_changed = [](const Pod& pod, const Pod& from) {
+    return sizes_of(pod) == sizes_of(from) ? "null" : spec_of(pod);
+  };
+  fmt::print(R"({{"seed":{},"limits":{},"quotas":{},"template":{},"resized":{},"created":{},)"
+             R"("template_admitted":{},"created_admitted":{}}})"
+             "\n",
+             seed, json(around.limit_rules), json(given.surroundings.quotas), spec_of(given.pod),
+             if_changed(with_sizes(running, in_place.sizes), running), if_changed(created, second),
+             !admission_refusal(second, around), !admission_refusal(created, around));
+}
+
+}  // namespace
+}  // namespace snug::test
+
+int main(int argc, char** argv) {
+  const unsigned long count = argc == 2 ? std::strtoul(argv[1], nullptr, 10) : 0;
+  for (std::uint32_t seed = 0; seed < count; ++seed) {
+    snug::test::print_sample(seed);
+  }
+}
