@@ -14,7 +14,7 @@ CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h')
 TYPED_PYTHON_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.py' ! -name 'test_*.py')
 
 .PHONY: build image package setup configure test test-unit test-cluster test-sanitize test-compat
-.PHONY: bench bench-recorded demo lint format clean
+.PHONY: bench bench-oom bench-recorded demo lint format clean
 .NOTPARALLEL:
 
 build: configure
@@ -58,6 +58,9 @@ test-compat: setup build
 
 bench: setup build
 	PYTHONPATH=test $(PYTHON) -m bench.scale $(ARGS)
+
+bench-oom: setup build
+	PYTHONPATH=test $(PYTHON) -m bench.oom_raise $(ARGS)
 
 bench-recorded: setup build
 	PYTHONPATH=test $(PYTHON) -m bench.recorded $(ARGS)

@@ -21,3 +21,7 @@ foreach(part model recommender updater controller)
   add_test(NAME ${part} COMMAND ${part}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${part} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
+
+# The simulated cluster is no test body: it runs ten thousand times.
+file(GLOB simulation CONFIGURE_DEPENDS unit/updater/simulation/*.cpp)
+set_source_files_properties(${simulation} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

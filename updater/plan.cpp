@@ -70,8 +70,10 @@ void act_freely(Pass& pass, Candidate& candidate) {
     return;
   }
   if (is_busy(pass, candidate)) {
-    hold(candidate,
-         held(candidate.progress == Progress::deferred ? Reason::resize_deferred : Reason::resize_under_way));
+    assess_if_stranded(pass, candidate);
+    const Reason waiting =
+        candidate.progress == Progress::deferred ? Reason::resize_deferred : Reason::resize_under_way;
+    hold(candidate, held(candidate.obstacles.empty() ? waiting : candidate.obstacles.front().reason));
   } else if (is_boosted(*candidate.pod)) {
     end_boost(pass, candidate);
   } else if (updates_pods(pass.vpa)) {

@@ -56,6 +56,8 @@ Time expiry_of(const Refusal& refusal) {
       return refusal.at + back_off(10min, refusal.count);
     case Reason::limit_below_usage:
       return refusal.at + back_off(1h, refusal.count);
+    case Reason::resize_deferred:
+      return refusal.at + 7 * 24h;  // Room on the node ends it sooner.
     default:
       return refusal.at + back_off(24h, refusal.count, 7 * 24h);
   }

@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::size_t workers = 8;
 
+/// A large workload is planned again this often, so that a pause or a new target takes effect.
+constexpr Duration plan_lasts = std::chrono::seconds(2);
+
 /// A condition whose figures alone have moved is rewritten after this many passes.
 constexpr int passes_between_rewrites = 10;
 
@@ -114,9 +117,12 @@ Task<Written> UpdaterLoop::carry_out(Key key, const Plan& plan) {
         urgent ? Urgency::urgent : Urgency::routine);
   }
   Written worst = recorded;
+  std::optional<Instant> started;
   for (const Action& action : plan.actions) {
-    // A disruption is on record by now, so it goes ahead; other routine work makes way for a kill.
-    const bool goes = action.urgent || (recorded == Written::done && (action.disrupts || !queue_.urgently_wanted(key)));
+    // A disruption is on record by now, so it goes ahead; other routine work makes way for a kill, or a newer plan.
+    const bool makes_way = queue_.urgently_wanted(key) || (started && steady_now() > *started + plan_lasts);
+    const bool goes = action.urgent || (recorded == Written::done && (action.disrupts || !makes_way));
+    started = started.value_or(steady_now());
     if (goes) {
       worst = std::max(worst, co_await execute(key, action));
     }

@@ -107,6 +107,9 @@ void UpdaterReport::planned(const Workload& workload, const Plan& plan, const st
   for (const Finding& finding : findings) {
     const bool standing =
         tally.held.contains(finding.reason) || holds(vpa.conditions, "Update" + name_of(finding.reason));
+    if (standing) {
+      tally.announced.try_emplace(finding.reason, now());  // By the snug before this one.
+    }
     if (held.insert(finding.reason).second && !standing) {
       refused(vpa.key, tally, finding);
     }

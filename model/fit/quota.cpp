@@ -52,6 +52,8 @@ U fair_share(const Pod& pod, const Quota& quota, Side side, const Surroundings& 
       room += other->uid != pod.uid && in_scope(*other, quota) ? charge_of<U>(*other, side) : U{};
     }
   }
+  // A quota's `used` can lag behind the pods.
+  room = std::min(room, or_zero<U>(quota.hard.*side));
   const std::int64_t pods = std::int64_t{std::max(surroundings.replicas, 1)} + std::max(surroundings.surge, 0);
   return scale_down(std::max(room, U{}), 1, pods);
 }

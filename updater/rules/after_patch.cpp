@@ -19,10 +19,22 @@ std::string kubelet_message(const Pod& pod) {
   return condition ? condition->message.substr(0, 400) : "the kubelet has not answered";
 }
 
-/// The size comes from the kubelet's status, and not from the record, which the pod's author can write.
+bool was_refused(const Pass& pass, const Candidate& candidate, const Sizes& to) {
+  return std::ranges::any_of(candidate.record.refusals, [&](const Refusal& refusal) {
+    return refusal.inputs != 0 && pass.now < expiry_of(refusal) && refusal.asked == difference(candidate.spec, to);
+  });
+}
+
+/// As far as the API server allows. The size comes from the kubelet's status, and not from the record, which the pod's
+/// author can write.
+Sizes way_back(const Pass& pass, const Candidate& candidate) {
+  Sizes back = keeping_raised_limits(pass, candidate, sizes_in_force(*candidate.pod, candidate.record.resize->from));
+  return was_refused(pass, candidate, back) ? candidate.spec : back;
+}
+
 void withdraw(Pass& pass, Candidate& candidate, Reason reason) {
   const Resize sent = *candidate.record.resize;
-  Sizes back = sizes_in_force(*candidate.pod, sent.from);
+  const Sizes back = way_back(pass, candidate);
   const std::string message = kubelet_message(*candidate.pod);
   const bool changes_spec = back != candidate.spec;
   Action& action = changes_spec ? resize(pass, candidate, back, reason, message)
@@ -33,10 +45,11 @@ void withdraw(Pass& pass, Candidate& candidate, Reason reason) {
   action.record.resize->phase = Resize::Phase::withdrawn;
   action.record.resize->changed = pass.now;
   if (reason != Reason::target_changed) {
-    remember(action.record, {.reason = reason,
-                             .asked = difference(changes_spec ? back : sent.from, candidate.spec),
-                             .at = reason == Reason::resize_deferred ? sent.sent : pass.now,
-                             .message = message});
+    remember(action.record,
+             {.reason = reason,
+              .asked = difference(changes_spec ? sizes_in_force(*candidate.pod, sent.from) : sent.from, candidate.spec),
+              .at = reason == Reason::resize_deferred ? sent.sent : pass.now,
+              .message = message});
   }
 }
 
@@ -46,10 +59,10 @@ bool raise_limits_again(Pass& pass, Candidate& candidate) {
   const Resize sent = *candidate.record.resize;
   Changes raises = changes_between(pod, candidate.spec, sizes_in_force(pod, sent.from));
   std::erase_if(raises, [](const Change& each) { return each.to.limits.memory <= each.from.limits.memory; });
-  if (raises.empty()) {
+  const Sizes to = with_changes(candidate.spec, raises);
+  if (raises.empty() || was_refused(pass, candidate, to)) {
     return false;
   }
-  const Sizes to = with_changes(candidate.spec, raises);
   Action& action = resize(pass, candidate, to, Reason::limit_below_usage, kubelet_message(pod));
   action.urgent = true;
   action.restarts = false;
@@ -105,10 +118,15 @@ Duration patience(const Pass& pass, const Candidate& candidate) {
 
 void undo_failed_resize(Pass& pass, Candidate& candidate) {
   const auto& resize = candidate.record.resize;
-  if (!resize || resize->phase != Resize::Phase::sent || !pass.settings.in_place) {
+  if (!resize || resize->phase == Resize::Phase::applied || !pass.settings.in_place) {
     return;
   }
-  if (candidate.progress == Progress::infeasible) {
+  if (resize->phase == Resize::Phase::withdrawn) {
+    // A resize can apply just as it is withdrawn, and the old size may then have no room.
+    if (candidate.progress == Progress::deferred && way_back(pass, candidate) != candidate.spec) {
+      withdraw(pass, candidate, Reason::resize_deferred);
+    }
+  } else if (candidate.progress == Progress::infeasible) {
     withdraw(pass, candidate, Reason::resize_infeasible);
   } else if (candidate.progress == Progress::deferred) {
     handle_deferred(pass, candidate);
@@ -121,6 +139,31 @@ void undo_failed_resize(Pass& pass, Candidate& candidate) {
     // Only time tells the kubelet's answer from a condition that lingers.
     waits_until(pass, resize->changed + 3s);
   }
+}
+
+Sizes keeping_raised_limits(const Pass& pass, const Candidate& candidate, Sizes sizes) {
+  for (const Container& container : candidate.pod->containers) {
+    Resources& size = sizes[container.name];
+    if (limit_only_rises(pass.settings, container) && size.limits.memory < container.resources.limits.memory) {
+      size.limits.memory = container.resources.limits.memory;
+      size.requests.memory = qos_of(*candidate.pod) == Qos::guaranteed ? size.limits.memory : size.requests.memory;
+    }
+  }
+  return sizes;
+}
+
+/// Its spec blocks every other resize, so only a new pod can have the target. It is judged by what it runs with.
+void assess_if_stranded(Pass& pass, Candidate& candidate) {
+  const auto& resize = candidate.record.resize;
+  const bool deferred = candidate.progress == Progress::deferred;
+  if (!resize || resize->phase != Resize::Phase::withdrawn || !updates_pods(pass.vpa) ||
+      (!deferred && candidate.progress != Progress::infeasible) || sizes_in_force(*candidate.pod) == candidate.spec) {
+    return;
+  }
+  candidate.spec = sizes_in_force(*candidate.pod);
+  candidate.assessed = true;
+  candidate.obstacles.push_back({.reason = deferred ? Reason::resize_deferred : Reason::resize_infeasible,
+                                 .evict_from = resize->sent + (deferred ? pass.settings.deferred_timeout : 0s)});
 }
 
 bool is_busy(Pass& pass, const Candidate& candidate) {

@@ -72,7 +72,7 @@ void file_by_cost(const Pass& pass, Candidate& candidate, std::span<const Change
 Targets targets_within(Totals room, std::span<const Obstacle> obstacles, Time now) {
   Targets targets;
   for (const Obstacle& obstacle : obstacles) {
-    if (obstacle.reason != Reason::resize_deferred || now < obstacle.evict_from) {
+    if (obstacle.reason != Reason::resize_deferred || !obstacle.wanted || now < obstacle.evict_from) {
       continue;
     }
     for_each_resource([&]<Unit U>(U zero) {

@@ -13,6 +13,8 @@ namespace snug::planning {
 namespace {
 
 constexpr int kills_before_recreating = 3;
+/// A container that runs this long has had its raise repaired, so a new pod would fare no better.
+constexpr Duration time_to_repair = 1min;
 
 Bytes whole_mebibytes(Bytes amount) { return scale_up(amount, 1, (1_Mi).count()) * (1_Mi).count(); }
 
@@ -122,8 +124,9 @@ void answer(const Pass& pass, Candidate& candidate, const Container& container) 
 
 bool keeps_dying(const Pod& pod, const PodRecord& record, const Container& container, Time now) {
   const Raises* raises = find_in(record.raises, container.name);
+  const Termination* kill = recent_kill(pod, container, now);
   return raises != nullptr && raises->kills >= kills_before_recreating && !container.status.running_since &&
-         recent_kill(pod, container, now) != nullptr;
+         kill != nullptr && kill->finished - kill->started < time_to_repair;
 }
 
 }  // namespace

@@ -29,8 +29,9 @@ bool recreating_cures(Reason obstacle) {
 bool deferred_by_following(const Candidate& candidate, const Obstacle& obstacle) {
   return obstacle.reason == Reason::resize_deferred &&
          std::ranges::any_of(candidate.obstacles, [&](const Obstacle& each) {
-           return each.reason == Reason::resize_deferred && each.resource == Resource::cpu &&
-                  is_followed(candidate.record, *each.wanted->container);
+           return each.reason == Reason::resize_deferred && each.resource != Resource::memory &&
+                  (each.wanted ? is_followed(candidate.record, *each.wanted->container)
+                               : !candidate.record.followed.empty());
          });
 }
 
@@ -99,7 +100,7 @@ std::optional<Hold> no_room(const Pass& pass, Candidate& candidate, const Pod& r
   const Pod& pod = *candidate.pod;
   const Surroundings& surroundings = surroundings_of(pass, candidate);
   const Node* node = candidate.member->node;
-  const Totals has = total_requests(pod);
+  const Totals has = total_requests(with_sizes(pod, candidate.spec));
   const Totals each = total_requests(replacement);
   const bool nodes_unknown = node == nullptr && surroundings.nodes.largest.empty();
   if (holds(has, each) || nodes_unknown || has_room_for(replacement, {.declared_nodes = surroundings.declared_nodes})) {

@@ -17,6 +17,9 @@ std::optional<Hold> may_not_lower(Pass& pass, const Candidate& candidate, const 
   if (auto why = may_not_shrink(pass, candidate)) {
     return why;
   }
+  if (change.resource == Resource::cpu && change.container->has_liveness_probe && !candidate.pod->ready) {
+    return held(Reason::startup_cpu, change.container->name + " is not Ready yet");
+  }
   if (cools_down(pass, candidate, change)) {
     return held(Reason::cooling_down);
   }

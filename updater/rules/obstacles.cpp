@@ -83,10 +83,11 @@ bool blocks(Pass& pass, Candidate& candidate, const Refusal& refusal, const Chan
   }
 }
 
-/// A request cannot be removed again, so adding one is never left to the kubelet to refuse.
-bool adds_request_without_room(const Candidate& candidate, const Change& change, const Totals& growth) {
-  const PerResource<bool> lacking = beyond(growth, room_beside(candidate));
-  return change.from.requests == Amounts{} && change.to.requests != Amounts{} && (lacking.cpu || lacking.memory);
+/// A request cannot be removed again, and in a Guaranteed pod it cannot fall without its limit.
+bool cannot_be_undone(const Pass& pass, const Candidate& candidate, const Change& change) {
+  return (change.from.requests == Amounts{} && change.to.requests != Amounts{}) ||
+         (change.to.limits.memory > change.from.limits.memory && limit_only_rises(pass.settings, *change.container) &&
+          qos_of(*candidate.pod) == Qos::guaranteed);
 }
 
 void set_aside(Candidate& candidate, const Change& change, Reason reason, const std::string& detail, Time evict_from) {
@@ -133,6 +134,10 @@ std::optional<Hold> cannot_resize(const UpdaterSettings& settings, const Member&
   return std::nullopt;
 }
 
+bool limit_only_rises(const UpdaterSettings& settings, const Container& container) {
+  return settings.kubernetes_minor == 33 && !container.restarts_on_resize.memory;
+}
+
 std::optional<Hold> cannot_lower_limit(const Pass& pass, const Candidate& candidate, const Container& container) {
   const Node* node = candidate.member->node;
   // A 1.33 kubelet checks only the whole pod's usage, so it could kill the container.
@@ -175,9 +180,11 @@ void set_aside_refused(Pass& pass, Candidate& candidate, Changes& changes) {
         return true;
       }
     }
-    const bool no_room = adds_request_without_room(candidate, change, growth);
+    const PerResource<bool> lacking = beyond(growth, room_beside(candidate));
+    const bool no_room = (lacking.cpu || lacking.memory) && cannot_be_undone(pass, candidate, change);
     if (no_room) {
-      set_aside(candidate, change, Reason::resize_deferred, "the node has no room for a new request", {});
+      set_aside(candidate, change, Reason::resize_deferred, "the node has no room, and the change cannot be undone",
+                {});
     }
     return no_room;
   });

@@ -38,9 +38,11 @@ Changes raises_needed(const Pass& pass, Candidate& candidate, const Sizes& base,
     });
     if (size.limits.memory && floor.limits.memory > size.limits.memory) {
       limits[entry.first] = std::min(*floor.limits.memory, *size.limits.memory + room.value_or(Bytes::max()));
+      // fit changes only what has a target.
+      targets[entry.first].memory = std::max({floor.requests.memory, size.requests.memory, std::optional(1_B)});
     }
   }
-  if (targets.empty() && limits.empty()) {
+  if (targets.empty()) {
     return {};
   }
   // Without usage, fit lowers no limit.
@@ -101,8 +103,10 @@ void raise_to_floors(Pass& pass, Candidate& candidate) {
   }
   // The kubelet applies all of a spec or none of it, so whatever it is stuck on has to go.
   const std::optional<Resize> previous = candidate.record.resize;
-  const Sizes base = is_stuck(candidate.progress) ? sizes_in_force(*candidate.pod, previous ? previous->from : Sizes{})
-                                                  : candidate.spec;
+  const Sizes base =
+      is_stuck(candidate.progress)
+          ? keeping_raised_limits(pass, candidate, sizes_in_force(*candidate.pod, previous ? previous->from : Sizes{}))
+          : candidate.spec;
   Changes changes = raises_possible(pass, candidate, base);
   std::erase_if(changes, [&](const Change& change) { return !may_go_now(pass, candidate, change); });
   Sizes to = with_changes(base, changes);

@@ -27,7 +27,7 @@ void respect_others_changes(const Pass& pass, Candidate& candidate);
 // trial.cpp
 bool restarted_since(const Resize& resize, const Container& container);
 bool awaits_verdict(const Pod& pod, const Resize& resize, const WorkloadRecord& record);
-void judge_trial(Pass& pass, const Candidate& candidate);
+void judge_trial(Pass& pass, Candidate& candidate);
 void find_trial_under_way(Pass& pass);
 bool trial_holds_back(Pass& pass, const Change& change);
 void start_trial(Pass& pass, std::span<const Change> changes);
@@ -50,6 +50,10 @@ void raise_to_floors(Pass& pass, Candidate& candidate);
 
 // after_patch.cpp
 void undo_failed_resize(Pass& pass, Candidate& candidate);
+/// `sizes`, but with each memory limit that the API server would not let fall from the spec's.
+Sizes keeping_raised_limits(const Pass& pass, const Candidate& candidate, Sizes sizes);
+/// For a pod whose refused resize could not be withdrawn.
+void assess_if_stranded(Pass& pass, Candidate& candidate);
 bool is_busy(Pass& pass, const Candidate& candidate);
 
 // unschedulable.cpp
@@ -75,6 +79,8 @@ void stop_following(Pass& pass);
 
 // obstacles.cpp
 std::optional<Hold> cannot_resize(const UpdaterSettings& settings, const Member& member);
+/// As on Kubernetes 1.33, whose API server refuses even to take back a raise that never applied.
+bool limit_only_rises(const UpdaterSettings& settings, const Container& container);
 std::optional<Hold> cannot_lower_limit(const Pass& pass, const Candidate& candidate, const Container& container);
 /// What the pod's node has free; empty if the node is unknown.
 std::optional<Totals> room_beside(const Candidate& candidate);

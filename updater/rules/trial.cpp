@@ -49,10 +49,12 @@ void blame(Pass& pass, const Resize& resize, const Container& container) {
   }
 }
 
-void judge(Pass& pass, const Resize& resize, const Container& container) {
+void judge(Pass& pass, Candidate& candidate, const Container& container) {
+  Resize& resize = *candidate.record.resize;
   if (restarted_since(resize, container)) {
     if (resize.was_stable && !was_oom_killed(container) && pass.now <= resize.changed + restart_counts_for) {
       blame(pass, resize, container);
+      resize.restarts = candidate.noted = true;
     }
     return;
   }
@@ -77,11 +79,11 @@ bool awaits_verdict(const Pod& pod, const Resize& resize, const WorkloadRecord& 
   });
 }
 
-void judge_trial(Pass& pass, const Candidate& candidate) {
+void judge_trial(Pass& pass, Candidate& candidate) {
   const auto& resize = candidate.record.resize;
   if (resize && resize->phase == Resize::Phase::applied && !resize->restarts) {
     for (const Container& container : candidate.pod->containers) {
-      judge(pass, *resize, container);
+      judge(pass, candidate, container);
     }
   }
 }

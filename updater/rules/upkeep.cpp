@@ -28,9 +28,33 @@ std::string_view fingerprint_of(const Workload& workload) {
   return fingerprint;
 }
 
+/// It changes when a rollout ends.
+std::string_view oldest_revision(const Workload& workload) {
+  const auto oldest =
+      std::ranges::min_element(workload.members, {}, [](const Member& each) { return each.pod->created; });
+  return oldest == workload.members.end() ? "" : revision_of(*oldest->pod);
+}
+
+/// The record has the two as `fingerprint/revision`.
 bool template_changed(const Workload& workload) {
   const std::string_view fingerprint = fingerprint_of(workload);
-  return !fingerprint.empty() && fingerprint != workload.vpa->record.template_fingerprint;
+  const std::string_view stored = workload.vpa->record.template_fingerprint;
+  return !fingerprint.empty() && fingerprint != stored.substr(0, stored.find('/'));
+}
+
+bool revision_changed(const Workload& workload) {
+  const std::string_view stored = workload.vpa->record.template_fingerprint;
+  const std::string_view revision = oldest_revision(workload);
+  return !revision.empty() && revision != stored.substr(stored.find('/') + 1);
+}
+
+/// What the old pods showed during a rollout says nothing about the new ones.
+void try_again(WorkloadRecord& record) {
+  for (auto& [container, verdicts] : record.verdicts) {
+    for (Verdict* verdict : {&verdicts.cpu, &verdicts.memory}) {
+      *verdict = *verdict == Verdict::free ? Verdict::untried : *verdict;
+    }
+  }
 }
 
 void for_each_unremembered_hpa(const Workload& workload, Time now, const auto& visit) {
@@ -55,11 +79,14 @@ void forget_floors(ByName<Floor>& floors, Time now) {
 }
 
 /// Times far ahead can only be forged, and would never expire.
-void forget_old(PodRecord& record, const UpdaterSettings& settings, Time now) {
+void forget_old(Candidate& candidate, const UpdaterSettings& settings, Time now) {
+  PodRecord& record = candidate.record;
   const auto forged = [&](Time time) { return time > now + clock_skew; };
   forget_floors(record.floors, now);
-  if (const auto& resize = record.resize;
-      resize && (has_lapsed(*resize, settings, now) || forged(resize->sent) || forged(resize->changed))) {
+  const auto& resize = record.resize;
+  const bool stranded = resize && resize->phase == Resize::Phase::withdrawn && is_stuck(candidate.progress);
+  if (resize &&
+      ((has_lapsed(*resize, settings, now) && !stranded) || forged(resize->sent) || forged(resize->changed))) {
     record.resize.reset();
   }
   // A refusal outlives its expiry so that the next one waits longer.
@@ -73,7 +100,8 @@ void forget_old(PodRecord& record, const UpdaterSettings& settings, Time now) {
 
 bool record_needs_upkeep(const Workload& workload, Time now) {
   const WorkloadRecord& record = workload.vpa->record;
-  bool needed = !record.disruptions.empty() || (depends_on_template(record) && template_changed(workload));
+  bool needed = !record.disruptions.empty() ||
+                (depends_on_template(record) && (template_changed(workload) || revision_changed(workload)));
   if (workload.vpa->mode != UpdateMode::off) {
     for_each_unremembered_hpa(workload, now, [&](const std::string&, Resource) { needed = true; });
   }
@@ -82,10 +110,15 @@ bool record_needs_upkeep(const Workload& workload, Time now) {
 
 void keep_up_record(Pass& pass) {
   WorkloadRecord& record = pass.record;
-  if (template_changed(pass.workload) && (updates_pods(pass.vpa) || depends_on_template(record))) {
-    record.template_fingerprint = fingerprint_of(pass.workload);
-    record.verdicts.clear();
-    record.backoff.reset();
+  const bool new_template = template_changed(pass.workload);
+  if ((new_template || revision_changed(pass.workload)) && (updates_pods(pass.vpa) || depends_on_template(record))) {
+    record.template_fingerprint =
+        std::string(fingerprint_of(pass.workload)) + "/" + std::string(oldest_revision(pass.workload));
+    try_again(record);
+    if (new_template) {
+      record.verdicts.clear();
+      record.backoff.reset();
+    }
   }
   if (pass.vpa.mode != UpdateMode::off) {
     for_each_unremembered_hpa(pass.workload, pass.now, [&](const std::string& container, Resource resource) {
@@ -104,7 +137,7 @@ Candidate candidate_for(const Pass& pass, const Member& member) {
                       .spec = sizes_of(pod),
                       .progress = progress_of(pod, pass.now),
                       .record = pod.record};
-  forget_old(candidate.record, pass.settings, pass.now);
+  forget_old(candidate, pass.settings, pass.now);
   return candidate;
 }
 

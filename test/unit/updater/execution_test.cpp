@@ -1,0 +1,86 @@
+#include "updater/execution.h"
+
+#include "test/unit/updater/scene.h"
+
+namespace snug::test::executing {
+namespace {
+
+using enum Call::Kind;
+using Status = Reply::Status;
+using Result = Execution::Result;
+
+const ContainerBuilder app = container("app").cpu(100_m).memory(256_Mi).restarts_on(Resource::memory);
+
+struct Run {
+  Scene before = workload(2, app).with_target("app", 512_Mi);
+  Execution execution{plan(before, pdb_allowing(1), noon).actions.front(), noon};
+  std::vector<Call> calls;
+
+  /// The call numbered `failing` gets `failure`; the others succeed, and return the pod with `returned`.
+  explicit Run(std::size_t failing = 99, const Reply& failure = {}, const Container& returned = app.memory(512_Mi)) {
+    while (const auto call = execution.next()) {
+      Pod answer = pod(returned);
+      answer.resource_version = "after-" + std::to_string(calls.size());
+      execution.answer(calls.size() == failing ? failure : Reply{.pod = &answer});
+      calls.push_back(*call);
+    }
+  }
+
+  std::vector<Call::Kind> kinds() const {
+    std::vector<Call::Kind> sent;
+    std::ranges::transform(calls, std::back_inserter(sent), &Call::kind);
+    return sent;
+  }
+
+  /// With the record that the last call stored.
+  Scene after() const {
+    return before.with([&](Scene& s) {
+      s.pods.front().record = calls.back().record;
+      s.pods.back().do_not_disrupt = true;
+    });
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a restarting resize is a dry run, the record, the reservation, and the resize at the record's version") {
+  const Run run;
+  REQUIRE(run.kinds() == std::vector{resize, annotate, update_pdb, resize});
+  CHECK(run.calls[0].dry_run);
+  CHECK_FALSE(run.calls[3].dry_run);
+  CHECK(run.calls[3].resource_version == "after-1");
+  CHECK(run.calls[3].sizes == Sizes{{"app", {.requests = {.memory = 512_Mi}}}});
+  CHECK(run.execution.result() == Result::done);
+}
+
+TEST_CASE("a resize whose dry run changes anything else is not sent") {
+  const Run run(99, {}, app.memory(512_Mi, 512_Mi));
+  CHECK(run.kinds() == std::vector{resize, annotate});
+  CHECK(plan(run.after(), noon + 1h) == waits(Reason::side_effects));
+}
+
+TEST_CASE("a resize that lost the race for the PDB is not sent") {
+  const Run run(2, {.status = Status::conflict});
+  CHECK(run.kinds() == std::vector{resize, annotate, update_pdb, annotate});
+  CHECK(run.execution.result() == Result::stale);
+  CHECK_FALSE(run.calls.back().record.resize);
+}
+
+TEST_CASE("a refusal leads to an eviction only if that cures it") {
+  const auto next = [](std::size_t call, Status status, const char* message = "") {
+    return plan(Run(call, {status, message}).after(), noon + 1min);
+  };
+  CHECK(next(0, Status::node_capacity) == evicts(1));
+  CHECK(next(0, Status::invalid, "Pod running on node without support for resize") == evicts(1));
+  CHECK(next(2, Status::forbidden) == evicts(1));
+  CHECK(next(0, Status::forbidden, "a policy denied the request") == waits(Reason::resize_refused));
+}
+
+TEST_CASE("a call that fails for a passing cause is tried again after a while, and never leads to an eviction") {
+  const Run run(3, {GENERATE(Status::throttled, Status::unavailable)});
+  CHECK(run.execution.result() == Result::failed);
+  CHECK(plan(run.after(), noon) == waits(Reason::api_error));
+  CHECK(plan(run.after(), noon + 1s) == restarts(1));
+}
+
+}  // namespace snug::test::executing
