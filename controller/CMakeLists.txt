@@ -14,4 +14,4 @@ snug_library(controller model recommender updater Boost::headers CLI11::CLI11 nl
 
 add_executable(snug main.cpp)
 target_link_libraries(snug PRIVATE controller)
-set_source_files_properties(main.cpp cli/run.cpp PROPERTIES COMPILE_DEFINITIONS SNUG_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/parser.cpp cli/run.cpp PROPERTIES COMPILE_DEFINITIONS SNUG_VERSION="${PROJECT_VERSION}")

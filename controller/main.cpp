@@ -1,105 +1,36 @@
-#include <CLI/CLI.hpp>
-#include <list>
-#include <ranges>
-#include <span>
+#include <iostream>
 
+#include "controller/cli/completion.h"
+#include "controller/cli/explain.h"
+#include "controller/cli/parser.h"
 #include "controller/cli/replay.h"
+#include "controller/cli/report.h"
 #include "controller/cli/run.h"
 
 namespace snug {
 namespace {
 
 constexpr int exit_failed = 1;
-constexpr int exit_usage = 2;
-
-struct Subcommand {
-  std::string name;
-  std::string summary;
-  DeclareCommand declare = nullptr;
-  Flags flags;
-  Command run;
-};
 
 std::list<Subcommand> subcommands() {
   std::list<Subcommand> all;
   all.emplace_back("run", "Run the controller", declare_run);
+  all.emplace_back("explain", "Show why pods have their size, and what happens to them next", declare_explain);
+  all.emplace_back("report", "Rank workloads by waste and by risk", declare_report);
   all.emplace_back("replay", "Show what each algorithm would have done with recorded usage", declare_replay);
+  all.emplace_back("completion", "Print the script that completes snug's commands in a shell", declare_completion);
   return all;
 }
 
-void offer(CLI::App& command, Flag& flag) {
-  const auto set = [&flag](const CLI::results_t& values) {
-    flag.given = true;
-    for (const std::string& value : values) {
-      try {
-        flag.set(value);
-      } catch (const std::invalid_argument& error) {
-        throw CLI::ValidationError(flag.names, error.what());
-      }
-    }
-    return true;
-  };
-  CLI::Option* option = command.add_option(flag.names, set, flag.help)->type_name(flag.type)->group(flag.group);
-  if (flag.form == Flag::Form::toggle) {
-    // `--flag`, `--flag=false` and `--flag false`. A command with positionals cannot offer the last.
-    const bool takes_positionals = !command.get_options([](CLI::Option* o) { return o->get_positional(); }).empty();
-    option->expected(0, takes_positionals ? 0 : 1);
-    // To CLI11, the default is what a bare `--flag` means. Help shows what holds without the flag.
-    option->default_str("true")->option_text(flag.default_text.empty() ? "BOOL" : "BOOL=" + flag.default_text);
-  } else {
-    option->default_str(flag.default_text);
-  }
-  if (flag.form == Flag::Form::positionals) {
-    option->expected(1, -1)->allow_extra_args();
-  }
-  option->take_all();
-}
-
-/// Go's flag parsers also take `--kube_api_qps`, `-v=4` and an empty `--flag=`. CLI11 wants the arguments last first.
-std::vector<std::string> arguments(int argc, char** argv) {
-  std::vector<std::string> all;
-  for (std::string argument : std::span(argv + 1, argv + argc) | std::views::reverse) {
-    const auto equals = argument.find('=');
-    if (argument.starts_with("--")) {
-      std::replace(argument.begin(), std::ranges::find(argument, '='), '_', '-');
-    }
-    if (argument.starts_with('-') && (equals == 2 || equals == argument.size() - 1)) {
-      all.push_back(argument.substr(equals + 1));
-      argument.resize(equals);
-    }
-    all.push_back(std::move(argument));
-  }
-  return all;
-}
-
-int run(int argc, char** argv) {
-  CLI::App app("snug right-sizes Kubernetes pods without causing an outage.", "snug");
-  app.set_version_flag("--version", "snug " SNUG_VERSION);
-  app.require_subcommand(0, 1);
+/// kubectl runs snug through links: `kubectl-snug` for the commands, and `kubectl_complete-snug` to complete them.
+int run(std::string_view program, std::span<const std::string> arguments) {
   auto commands = subcommands();
-  for (Subcommand& command : commands) {
-    command.run = command.declare(command.flags);
-    CLI::App* parser = app.add_subcommand(command.name, command.summary);
-    for (const bool positional : {true, false}) {
-      for (Flag& flag : command.flags.all()) {
-        if (positional != flag.names.starts_with('-')) {
-          offer(*parser, flag);
-        }
-      }
-    }
+  const bool for_shell = !arguments.empty() && arguments.front() == "__complete";
+  if (for_shell || program.ends_with("kubectl_complete-snug")) {
+    std::cout << complete(commands, arguments.subspan(for_shell ? 1 : 0));
+    return 0;
   }
-  try {
-    app.parse(arguments(argc, argv));
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : exit_usage;
-  }
-  for (const Subcommand& command : commands) {
-    if (app.got_subcommand(command.name)) {
-      return command.run();
-    }
-  }
-  std::cerr << app.help();
-  return exit_usage;
+  return dispatch(program.ends_with("kubectl-snug") ? "kubectl snug" : "snug", commands, arguments);
 }
 
 }  // namespace
@@ -107,7 +38,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return snug::run(argc, argv);
+    return snug::run(argv[0], std::vector<std::string>(argv + 1, argv + argc));
   } catch (const std::exception& error) {
     std::cerr << "snug: " << error.what() << '\n';
     return snug::exit_failed;

@@ -72,11 +72,15 @@ std::optional<std::string> Feeds::problem() const {
 }
 
 std::optional<std::string> Feeds::target_problem(const Vpa& vpa) const {
+  return snug::target_problem(cache_, custom_owners_, vpa);
+}
+
+std::optional<std::string> target_problem(const Cache& cache, const CustomOwners& custom_owners, const Vpa& vpa) {
   const OwnerRef& target = vpa.target;
-  if (cache_.owners.find(owner_key(vpa.key.ns, target)) || !cache_.pods_below(vpa.key.ns, target).empty()) {
+  if (cache.owners.find(owner_key(vpa.key.ns, target)) || !cache.pods_below(vpa.key.ns, target).empty()) {
     return std::nullopt;
   }
-  return custom_owners_.problem(target).value_or(
+  return custom_owners.problem(target).value_or(
       fmt::format("{} {}/{} does not exist", target.kind, vpa.key.ns, target.name));
 }
 

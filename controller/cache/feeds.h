@@ -21,6 +21,9 @@ struct Feed {
 /// All that the cache holds, but for custom owners.
 std::vector<Feed> feeds_of(const Scope& scope, Cache& cache);
 
+/// Why the VPA's target cannot be found.
+std::optional<std::string> target_problem(const Cache& cache, const CustomOwners& custom_owners, const Vpa& vpa);
+
 /// The watches that fill the cache.
 class Feeds {
  public:
@@ -37,7 +40,6 @@ class Feeds {
   /// What keeps a watch from working.
   std::optional<std::string> problem() const;
 
-  /// Why the VPA's target cannot be found.
   std::optional<std::string> target_problem(const Vpa& vpa) const;
 
  private:

@@ -1,0 +1,329 @@
+#include "controller/inspect/reader.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstdio>
+#include <system_error>
+
+#include "controller/cache/checkpoint.h"
+#include "controller/cache/decode.h"
+#include "controller/cache/feeds.h"
+#include "controller/cache/fields.h"
+#include "controller/cache/kinds.h"
+#include "controller/loops/past_usage.h"
+#include "controller/loops/preflight.h"
+#include "controller/output/text.h"
+#include "controller/telemetry/log.h"
+#include "controller/usage/metrics_api.h"
+
+namespace snug::inspect {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view vpa_api = "autoscaling.k8s.io/v1";
+constexpr std::string_view vpa_plural = "verticalpodautoscalers";
+constexpr std::string_view ask_for_role = "Ask an administrator for the role snug-reader of docs/explain.md";
+constexpr int page_size = 500;
+constexpr Duration custom_owner_patience = 30s;
+constexpr std::size_t queries_at_once = 4;
+
+std::string namespace_of(const Options& options, const kube::Config& config) {
+  if (options.all_namespaces) {
+    return "";
+  }
+  const std::string& ns = options.ns.empty() ? config.ns : options.ns;
+  return ns.empty() ? "default" : ns;
+}
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
+  return std::ranges::find(choices, text) != choices.end();
+}
+
+/// Fills a snapshot with one list of each kind.
+class Reader {
+ public:
+  Reader(const Options& options, Depth depth, Snapshot& snapshot, kube::Client client)
+      : options_(options), depth_(depth), snapshot_(snapshot), client_(std::move(client)) {}
+
+  Task<> read_objects() {
+    for (Feed& feed : feeds_of({.only = snapshot_.ns}, snapshot_.cache)) {
+      const std::string plural = feed.collection.path.substr(feed.collection.path.rfind('/') + 1);
+      if (depth_ == Depth::workloads &&
+          is_one_of(plural, {"nodes", "limitranges", "resourcequotas", "poddisruptionbudgets"})) {
+        continue;
+      }
+      feed.collection.page_size = page_size;
+      const kube::Listed listed = co_await kube::list(client_, feed.collection, [&](Json object) {
+        feed.handlers.changed(object);
+        note_metadata(plural, object);
+      });
+      judge(plural, listed.reply);
+    }
+  }
+
+  Task<> await_custom_owners(const CustomOwners& owners) {
+    for (const Instant deadline = steady_now() + custom_owner_patience; !owners.settled() && steady_now() < deadline;) {
+      co_await sleep(20ms);
+    }
+    const Cache& cache = snapshot_.cache;
+    for (const auto& [key, vpa] : cache.vpas.all()) {
+      if (auto problem = target_problem(cache, owners, vpa)) {
+        snapshot_.target_problems[key] = std::move(*problem);
+      }
+    }
+  }
+
+  Task<> read_the_rest() {
+    co_await read_installs();
+    co_await read_checkpoints();
+    co_await read_usage();
+    if (depth_ == Depth::surroundings && !snapshot_.ns.empty() && !snapshot_.cache.nodes.all().empty()) {
+      co_await read_other_pods();
+    }
+    if (!forbidden_.empty()) {
+      warn(fmt::format("You may not list {}, so what depends on them may differ from the controller's view. {}.",
+                       fmt::join(forbidden_, ", "), ask_for_role));
+    }
+  }
+
+ private:
+  void warn(std::string text) { snapshot_.warnings.push_back(std::move(text)); }
+
+  void note_metadata(std::string_view plural, Json object) {
+    const Key key = decode_key(object);
+    const Json metadata = object["metadata"];
+    const auto* kind = std::ranges::find(well_known_kinds, plural, &OwnerKind::plural);
+    if (kind != well_known_kinds.end()) {
+      const OwnerRef self{std::string(kind->group), std::string(kind->kind), key.name};
+      snapshot_.owner_labels[owner_key(key.ns, self)] = decode_labels(metadata["labels"]);
+    } else if (plural == vpa_plural) {
+      snapshot_.vpa_labels[key] = decode_labels(metadata["labels"]);
+    }
+    for (const Json reference : metadata["ownerReferences"].items()) {
+      const OwnerRef owner = decode_reference(reference);
+      snapshot_.api_versions.try_emplace({owner.group, owner.kind}, reference["apiVersion"].text());
+    }
+  }
+
+  void judge(const std::string& plural, const kube::Reply& reply) {
+    if (reply.ok()) {
+      return;
+    }
+    if (reply.status == 404 && plural.starts_with("verticalpodautoscaler")) {
+      snapshot_.serves_vpas &= plural != vpa_plural;
+    } else if (reply.status != 403) {
+      throw std::runtime_error(fmt::format("cannot read the cluster at {}: {}. Check --context, or {}.",
+                                           client_.config().server.to_string(), reply.describe(),
+                                           client_.config().origin));
+    } else if (is_one_of(plural, {"pods", vpa_plural, "deployments", "replicasets"})) {
+      throw std::runtime_error(fmt::format("you may not list {} {} ({}). {}{}.", plural, where(snapshot_),
+                                           output::printable(reply.message), ask_for_role,
+                                           snapshot_.ns.empty() ? ", or name your own namespace with -n" : ""));
+    } else if (depth_ == Depth::surroundings || plural != "namespaces") {
+      forbidden_.push_back(plural);
+    }
+  }
+
+  Task<> read_installs() {
+    Installs& installs = snapshot_.installs;
+    installs.assumed = install_with(options_.run_flags);
+    const kube::Collection pods{.path = kube::path_of("v1", options_.snug_namespace, "pods"),
+                                .label_selector = "app.kubernetes.io/name=snug",
+                                .field_selector = "status.phase=Running"};
+    const kube::Listed listed = co_await kube::list(client_, pods, [&](Json pod) {
+      try {
+        if (auto install = decode_install(pod, options_.run_flags)) {
+          installs.running.push_back(std::move(*install));
+        }
+      } catch (const std::invalid_argument& error) {
+        warn(fmt::format("The flags of the pod {} are not used ({}). Use the version of snug that it runs.",
+                         to_string(decode_key(pod)), error.what()));
+      }
+    });
+    if (!listed.reply.ok() && depth_ == Depth::surroundings) {
+      warn(
+          "You may not list snug's own pods, so its flags are unknown. Name their namespace with --snug-namespace, "
+          "or give the flags with --run-flag.");
+    }
+    if (const auto minor = co_await read_minor_version(client_)) {
+      installs.assumed.updater.kubernetes_minor = *minor;
+      for (Install& install : installs.running) {
+        install.updater.kubernetes_minor = *minor;
+      }
+    }
+  }
+
+  Task<> read_checkpoints() {
+    const std::string plural = "verticalpodautoscalercheckpoints";
+    const kube::Collection all{.path = kube::path_of(vpa_api, snapshot_.ns, plural), .page_size = page_size};
+    const kube::Listed listed = co_await kube::list(client_, all, [&](Json object) {
+      if (StoredCheckpoint stored = decode_checkpoint(object); stored.problem.empty()) {
+        snapshot_.checkpoints[{stored.key.ns, stored.vpa}].push_back(std::move(stored.checkpoint));
+      }
+    });
+    judge(plural, listed.reply);
+  }
+
+  Task<> read_usage() {
+    std::vector<WantedPod> wanted;
+    for (const auto& [key, pod] : snapshot_.cache.pods.all()) {
+      if (pod.phase == Phase::running) {
+        wanted.push_back({.key = key});
+      }
+    }
+    const UsageSink sink = [&](const Key& pod, std::string_view container, const UsageSample& sample) {
+      snapshot_.usage[pod][std::string(container)] = sample;
+    };
+    const auto source = metrics_api_source(client_);
+    const UsageProblems problems = co_await source->read(wanted, sink);
+    if (!problems.empty()) {
+      warn(fmt::format("Present usage is unknown in {}. {}", output::count_of(problems.size(), "namespace"),
+                       problems.begin()->second));
+    }
+  }
+
+  /// They take room on the nodes.
+  Task<> read_other_pods() {
+    const kube::Collection others{.path = kube::path_of("v1", "", "pods"),
+                                  .field_selector = "status.phase!=Succeeded,status.phase!=Failed," +
+                                                    Scope{.ignored = {snapshot_.ns}}.field_selector(),
+                                  .page_size = page_size};
+    const kube::Listed listed = co_await kube::list(
+        client_, others, [&](Json object) { snapshot_.cache.pods.put(decode_key(object), decode_pod(object)); });
+    judge("the pods of other namespaces", listed.reply);
+  }
+
+  const Options& options_;
+  Depth depth_;
+  Snapshot& snapshot_;
+  kube::Client client_;
+  std::vector<std::string> forbidden_;
+};
+
+struct PastReader {
+  Task<> read(std::size_t index) {
+    // Where the first queries all fail, so would the rest.
+    if (succeeded == 0 && failed >= queries_at_once) {
+      co_return;
+    }
+    const Vpa& vpa = *vpas[index];
+    try {
+      const PodsOfWorkload pods = pods_of(snapshot.cache, vpa);
+      PastUsage past = co_await prometheus.read(pods, snapshot.now);
+      ++succeeded;
+      if (past.empty()) {
+        nothing_found = prometheus.nothing_found(pods);
+      } else {
+        snapshot.past[owner_key(vpa.key.ns, vpa.target)] = std::move(past);
+      }
+    } catch (const PrometheusError& error) {
+      ++failed;
+      problem = error.what();
+    }
+  }
+
+  const std::vector<const Vpa*>& vpas;
+  Snapshot& snapshot;
+  PrometheusHistory prometheus;
+  std::size_t succeeded = 0;
+  std::size_t failed = 0;
+  std::string problem;
+  std::string nothing_found;
+};
+
+std::vector<std::string> names_of(const Options& options, std::string_view api, std::string_view plural,
+                                  bool namespaced) try {
+  EventLoop loop;
+  const kube::Client client(kube::load_config(options.connection), {.read_only = true});
+  kube::Request request =
+      kube::get(kube::path_of(api, namespaced ? namespace_of(options, client.config()) : "", plural));
+  request.timeout = 5s;
+  const JsonDocument list = loop.run(client.send(request)).json();
+  std::vector<std::string> names;
+  for (const Json object : list["items"].items()) {
+    names.push_back(decode_key(object).name);
+  }
+  return names;
+} catch (const kube::ConfigError&) {
+  return {};
+}
+
+}  // namespace
+
+void declare_flags(Flags& flags, Options& options) {
+  flags.add("-n,--namespace", options.ns, "The namespace to look in, if not the context's");
+  flags.add("-A,--all-namespaces", options.all_namespaces, "Look in all namespaces");
+  flags.add({.names = "-l,--selector",
+             .help = "Only workloads with these labels, their own or their VPA's or pods', as in team=shop,tier!=db",
+             .type = "SELECTOR",
+             .set = [&options](const std::string& text) {
+               const auto selector = parse_selector(text);
+               if (!selector) {
+                 throw std::invalid_argument(fmt::format("\"{}\" is not a selector such as team=shop,tier!=db", text));
+               }
+               options.selector = *selector;
+             }});
+  flags.group("Connection");
+  kube::declare_connection_flags(flags, options.connection);
+  flags.group("The controller's flags");
+  flags.add("--snug-namespace", options.snug_namespace,
+            "Where to find snug's pods and their flags; anywhere unless given");
+  flags.add({.names = "--run-flag",
+             .help = "Assume this flag of `snug run`, as in --run-flag=--min-replicas=1; may be repeated",
+             .type = "FLAG",
+             .set = [&options](const std::string& text) {
+               install_with({text});
+               options.run_flags.push_back(text);
+             }});
+  flags.group("Reading from Prometheus");
+  declare_prometheus_flags(flags, options.prometheus);
+  declare_history_flags(flags, options.history);
+}
+
+void read_cluster(const Options& options, Depth depth, Snapshot& snapshot) {
+  log::set_level(log::Level::error);
+  EventLoop loop;
+  const kube::Client client(kube::load_config(options.connection), {.read_only = true});
+  snapshot.ns = namespace_of(options, client.config());
+  Reader reader(options, depth, snapshot, client);
+  CustomOwners custom_owners(loop.executor(), client, {.only = snapshot.ns}, snapshot.cache);
+  loop.run(reader.read_objects());
+  loop.run(reader.await_custom_owners(custom_owners));
+  loop.run(reader.read_the_rest());
+  snapshot.now = now();
+}
+
+bool read_past(const Options& options, const std::vector<const Vpa*>& vpas, Snapshot& snapshot) {
+  if (options.prometheus.address.empty() || vpas.empty()) {
+    return true;
+  }
+  EventLoop loop;
+  PastReader reader{vpas, snapshot, {options.prometheus, options.history}};
+  loop.run(for_each_concurrently(vpas.size(), queries_at_once, [&](std::size_t index) { return reader.read(index); }));
+  if (reader.failed > 0) {
+    snapshot.warnings.push_back(fmt::format("The past usage of {} is missing: {}.",
+                                            output::count_of(vpas.size() - reader.succeeded, "workload"),
+                                            reader.problem));
+  } else if (snapshot.past.empty()) {
+    snapshot.warnings.push_back(reader.nothing_found + ".");
+  }
+  return reader.failed == 0;
+}
+
+void print(const Snapshot& snapshot, const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the output");
+  }
+  for (const std::string& warning : snapshot.warnings) {
+    fmt::print(stderr, "Warning: {}\n", output::printable(warning));
+  }
+}
+
+std::vector<std::string> vpa_names(const Options& options) { return names_of(options, vpa_api, vpa_plural, true); }
+std::vector<std::string> namespace_names(const Options& options) {
+  return names_of(options, "v1", "namespaces", false);
+}
+
+}  // namespace snug::inspect
