@@ -43,11 +43,20 @@ std::optional<std::string> CustomOwners::problem(const OwnerRef& owner) const {
   if (!kind.watch) {
     return kind.problem.empty() ? std::nullopt : std::optional(kind.problem);
   }
-  const auto& error = kind.watch->last_error();
-  if (error && error->status == 403) {
-    return fmt::format("snug may not list {}.{}; add that kind to the chart's customOwners", kind.plural, owner.group);
+  if (const auto plural = forbidden(owner)) {
+    return fmt::format("snug may not list {}; add that kind to the chart's customOwners", *plural);
   }
+  const auto& error = kind.watch->last_error();
   return error ? std::optional(error->describe()) : std::nullopt;
+}
+
+std::optional<std::string> CustomOwners::forbidden(const OwnerRef& owner) const {
+  const auto found = kinds_.find({owner.group, owner.kind});
+  if (found == kinds_.end() || !found->second.watch) {
+    return std::nullopt;
+  }
+  const auto& error = found->second.watch->last_error();
+  return error && error->status == 403 ? std::optional(found->second.plural + "." + owner.group) : std::nullopt;
 }
 
 bool CustomOwners::settled() const {

@@ -22,6 +22,9 @@ class CustomOwners {
   /// Why objects of that kind cannot be read.
   std::optional<std::string> problem(const OwnerRef& owner) const;
 
+  /// As `rollouts.argoproj.io`, if a permission for that kind is missing.
+  std::optional<std::string> forbidden(const OwnerRef& owner) const;
+
   /// Each kind that is wanted has been read with its scales, or has a problem.
   bool settled() const;
 

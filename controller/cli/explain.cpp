@@ -9,14 +9,14 @@
 namespace snug {
 namespace {
 
-struct Options : inspect::Options {
+struct ExplainOptions : inspect::Options {
   std::vector<std::string> names;
   std::string output = "table";
   bool exit_code = false;
 };
 
-std::string text_of(const std::vector<explain::Explanation>& explanations, const inspect::Snapshot& snapshot,
-                    const std::string& format) {
+std::string formatted(const std::vector<explain::Explanation>& explanations, const inspect::Snapshot& snapshot,
+                      const std::string& format) {
   if (format == "json" || format == "yaml") {
     const output::Value document = explain::as_document(explanations, snapshot.warnings);
     return format == "json" ? document.as_json() : document.as_yaml();
@@ -32,7 +32,7 @@ std::string text_of(const std::vector<explain::Explanation>& explanations, const
   return screen.text();
 }
 
-int run(const Options& options) {
+int run(const ExplainOptions& options) {
   inspect::Snapshot snapshot;
   read_cluster(options, inspect::Depth::surroundings, snapshot);
   const std::vector<const Vpa*> vpas = explain::choose(snapshot, options.names, options.selector);
@@ -46,7 +46,7 @@ int run(const Options& options) {
   }
   std::vector<explain::Explanation> explanations(vpas.size());
   std::ranges::transform(vpas, explanations.begin(), [&](const Vpa* vpa) { return explain::explain(snapshot, *vpa); });
-  print(snapshot, text_of(explanations, snapshot, options.output));
+  print(snapshot, formatted(explanations, snapshot, options.output));
   if (!complete) {
     return inspect::exit_incomplete;
   }
@@ -58,7 +58,7 @@ int run(const Options& options) {
 }  // namespace
 
 Command declare_explain(Flags& flags) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ExplainOptions>();
   flags.add({.names = "VPA",
              .help = "A VPA's name, or what it covers, as in deployment/web or pod/web-0; all VPAs unless given",
              .type = "NAME",

@@ -12,7 +12,7 @@ namespace {
 using inspect::Snapshot;
 using report::Subject;
 
-struct Options : inspect::Options {
+struct ReportOptions : inspect::Options {
   std::string output = "table";
   std::string order = "waste";
   report::Rules rules;
@@ -32,7 +32,7 @@ std::vector<const Vpa*> wanting_past(const std::vector<Subject>& subjects, const
   return vpas;
 }
 
-std::string text_of(const report::Report& report, const Snapshot& snapshot, const std::string& format) {
+std::string formatted(const report::Report& report, const Snapshot& snapshot, const std::string& format) {
   if (format == "json" || format == "yaml") {
     const output::Value document = as_document(report, snapshot);
     return format == "json" ? document.as_json() : document.as_yaml();
@@ -57,7 +57,7 @@ int print_vpas(const std::vector<Subject>& subjects, Snapshot& snapshot) {
   return 0;
 }
 
-int run(Options& options) {
+int run(ReportOptions& options) {
   using enum report::Order;
   options.rules.order = options.order == "risk" ? risk : options.order == "name" ? name : waste;
   Snapshot snapshot;
@@ -74,7 +74,7 @@ int run(Options& options) {
   }
   const bool complete = read_past(options, wanting_past(subjects, snapshot, options.output == "html"), snapshot);
   const report::Report report = summarise(snapshot, subjects, options.rules);
-  print(snapshot, text_of(report, snapshot, options.output));
+  print(snapshot, formatted(report, snapshot, options.output));
   if (!complete) {
     return inspect::exit_incomplete;
   }
@@ -84,7 +84,7 @@ int run(Options& options) {
 }  // namespace
 
 Command declare_report(Flags& flags) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ReportOptions>();
   report::Rules& rules = options->rules;
   flags.add_choice("-o,--output", options->output, {"table", "wide", "json", "yaml", "csv", "html", "vpa"},
                    "How to print it; vpa prints VPAs in mode Off for the workloads that have none");

@@ -74,7 +74,8 @@ Vpas named(const Snapshot& snapshot, const std::string& text) {
   }
   std::vector<std::string> known;
   std::ranges::transform(std::views::keys(snapshot.cache.vpas.all()), std::back_inserter(known), &Key::name);
-  const Vpas found = vpas_where(snapshot, [&](const Vpa& vpa) { return vpa.key.name == name; });
+  const Vpas found = vpas_where(
+      snapshot, [&](const Vpa& vpa) { return vpa.key.name == name || (kind.empty() && vpa.target.name == name); });
   if (found.empty() && !kind.empty()) {
     refuse(snapshot, "VPA", name, known);
   }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <cstdio>
+#include <set>
 #include <system_error>
 
 #include "controller/cache/checkpoint.h"
@@ -69,7 +70,9 @@ class Reader {
     }
     const Cache& cache = snapshot_.cache;
     for (const auto& [key, vpa] : cache.vpas.all()) {
-      if (auto problem = target_problem(cache, owners, vpa)) {
+      if (const auto plural = owners.forbidden(vpa.target)) {
+        forbidden_.insert(*plural);
+      } else if (auto problem = target_problem(cache, owners, vpa); problem && !is_forbidden(vpa.target)) {
         snapshot_.target_problems[key] = std::move(*problem);
       }
     }
@@ -90,6 +93,12 @@ class Reader {
 
  private:
   void warn(std::string text) { snapshot_.warnings.push_back(std::move(text)); }
+
+  bool is_forbidden(const OwnerRef& owner) const {
+    return std::ranges::any_of(well_known_kinds, [&](const OwnerKind& known) {
+      return known.kind == owner.kind && forbidden_.contains(std::string(known.plural));
+    });
+  }
 
   void note_metadata(std::string_view plural, Json object) {
     const Key key = decode_key(object);
@@ -113,17 +122,22 @@ class Reader {
     }
     if (reply.status == 404 && plural.starts_with("verticalpodautoscaler")) {
       snapshot_.serves_vpas &= plural != vpa_plural;
-    } else if (reply.status != 403) {
-      throw std::runtime_error(fmt::format("cannot read the cluster at {}: {}. Check --context, or {}.",
-                                           client_.config().server.to_string(), reply.describe(),
-                                           client_.config().origin));
     } else if (is_one_of(plural, {"pods", vpa_plural, "deployments", "replicasets"})) {
-      throw std::runtime_error(fmt::format("you may not list {} {} ({}). {}{}.", plural, where(snapshot_),
-                                           output::printable(reply.message), ask_for_role,
-                                           snapshot_.ns.empty() ? ", or name your own namespace with -n" : ""));
+      throw std::runtime_error(output::printable(complaint(plural, reply)));
+    } else if (reply.status != 403) {
+      warn(fmt::format("The answer leaves out {}, which could not be read: {}.", plural, reply.describe()));
     } else if (depth_ == Depth::surroundings || plural != "namespaces") {
-      forbidden_.push_back(plural);
+      forbidden_.insert(plural);
     }
+  }
+
+  std::string complaint(const std::string& plural, const kube::Reply& reply) const {
+    if (reply.status == 403) {
+      return fmt::format("you may not list {} {} ({}). {}{}.", plural, where(snapshot_), reply.message, ask_for_role,
+                         snapshot_.ns.empty() ? ", or name your own namespace with -n" : "");
+    }
+    return fmt::format("cannot read the cluster at {}: {}. Check --context and {}.",
+                       client_.config().server.to_string(), reply.describe(), client_.config().origin);
   }
 
   Task<> read_installs() {
@@ -199,7 +213,7 @@ class Reader {
   Depth depth_;
   Snapshot& snapshot_;
   kube::Client client_;
-  std::vector<std::string> forbidden_;
+  std::set<std::string> forbidden_;
 };
 
 struct PastReader {

@@ -2,38 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <boost/algorithm/string/predicate.hpp>
 #include <map>
 
+#include "controller/cache/kinds.h"
+#include "controller/cli/kind_names.h"
 #include "recommender/estimate.h"
 
 namespace snug::replay {
-namespace {
-
-struct Kind {
-  std::string_view group;
-  std::string_view name;
-  std::string_view short_name;
-};
-
-constexpr auto kinds = std::to_array<Kind>({{"apps", "Deployment", "deploy"},
-                                            {"apps", "StatefulSet", "sts"},
-                                            {"apps", "DaemonSet", "ds"},
-                                            {"apps", "ReplicaSet", "rs"},
-                                            {"batch", "CronJob", "cj"},
-                                            {"batch", "Job", "job"},
-                                            {"", "ReplicationController", "rc"}});
-
-}  // namespace
 
 OwnerRef parse_workload(std::string_view text) {
   const std::string_view given = text.substr(0, text.find('/'));
-  const std::string_view singular = given.substr(0, given.find('.'));
-  for (const Kind& kind : kinds) {
-    const bool named = boost::iequals(singular, kind.name) || boost::iequals(singular, fmt::format("{}s", kind.name));
-    if ((named || given == kind.short_name) && given.size() + 1 < text.size()) {
-      return {std::string(kind.group), std::string(kind.name), std::string(text.substr(given.size() + 1))};
+  for (const OwnerKind& known : well_known_kinds) {
+    if (names_kind(given, known.kind) && given.size() + 1 < text.size()) {
+      return {std::string(known.group), std::string(known.kind), std::string(text.substr(given.size() + 1))};
     }
   }
   throw std::invalid_argument(fmt::format("\"{}\" is not KIND/NAME, such as deployment/web or statefulset/db", text));

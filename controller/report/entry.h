@@ -24,7 +24,7 @@ struct Figures {
 };
 
 struct Risk {
-  static constexpr double near_limit = 0.85;
+  static constexpr double near_limit = 0.9;
 
   int kills = 0;  ///< Containers that were OOM-killed in the last day.
   PerResource<double> share_of_limit;

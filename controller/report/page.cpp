@@ -16,28 +16,35 @@ using namespace std::chrono_literals;
 using output::escaped;
 using output::Frame;
 
-constexpr std::string_view style = R"(body { max-width: 1400px; }
+constexpr std::string_view page_style = R"(body { max-width: 1400px; }
 table { width: 100%; font-size: 14px; }
 th, td { padding-left: 14px; }
 tbody th { font-weight: normal; }
 tbody th, .text { text-align: left; }
 tbody th button, td.text { max-width: 340px; overflow: hidden; text-overflow: ellipsis; vertical-align: bottom; }
-thead th { vertical-align: bottom; }
+.figures { overflow: visible; }
+thead tr { position: sticky; top: 0; background: var(--page); vertical-align: bottom; }
+thead th:first-child { padding-bottom: 3px; }
+#workloads > thead th:last-child { text-align: left; }
+td.risk { white-space: normal; overflow-wrap: normal; min-width: 150px; font-size: 12px; line-height: 1.2; }
 button { all: unset; cursor: pointer; display: inline-block; }
 button:focus-visible { outline: 2px solid #2f7fe0; }
 small { color: var(--faint); font-weight: normal; }
-[aria-sort=ascending] button::after { content: " \25b2"; } [aria-sort=descending] button::after { content: " \25bc"; }
-[aria-expanded]::before { content: "\25b8  "; color: var(--faint); } [aria-expanded=true]::before { content: "\25be  "; }
+[aria-sort=ascending] button::after { content: " \25b2"; }
+[aria-sort=descending] button::after { content: " \25bc"; }
+[aria-expanded]::before { content: "\25b8  "; color: var(--faint); }
+[aria-expanded=true]::before { content: "\25be  "; }
 .details > td { text-align: left; white-space: normal; padding-bottom: 12px; }
 .details div { display: grid; grid-template-columns: 1fr 1fr; gap: 0 16px; max-width: 1100px; }
 .request { color: #2f7fe0; } .target { color: #14966b; } .limit, .risk { color: #d64545; } .before { color: #d9730d; }
 .before path, .target path { stroke-dasharray: 5 4; }
+.request path { stroke-width: 4; }
 .warning { color: #d9730d; }
 input { font: inherit; padding: 4px 8px; margin-bottom: 8px; }
 )";
 
 // Each row is a `tbody`, so that its plots move with it. They wait in a template, which costs no layout.
-constexpr std::string_view script = R"(
+constexpr std::string_view page_script = R"(
 function sort(header) {
   const table = header.closest("table"), text = header.classList.contains("text");
   const descending = header.ariaSort ? header.ariaSort == "ascending" : !text;
@@ -61,7 +68,8 @@ document.addEventListener("click", event => {
 document.querySelector("input")?.addEventListener("input", event => {
   const wanted = event.target.value.trim().toLowerCase();
   for (const body of document.getElementById("workloads").tBodies) {
-    body.hidden = ![...body.rows[0].querySelectorAll("th, .text")].some(cell => cell.textContent.toLowerCase().includes(wanted));
+    const cells = [...body.rows[0].querySelectorAll("th, .text")];
+    body.hidden = !cells.some(cell => cell.textContent.toLowerCase().includes(wanted));
   }
 });
 )";
@@ -72,7 +80,7 @@ double plotted(double units) {
   return U::resource == Resource::cpu ? units / 1000 : units;
 }
 
-/// One point for each hour's end; the open hour reaches from its start.
+/// One point at the start of each hour, and one at the end of the last.
 template <Unit U>
 std::vector<output::Point> points_of(const Week& week) {
   constexpr bool cpu = U::resource == Resource::cpu;
@@ -202,7 +210,7 @@ std::string workload_table(const Report& report, const std::vector<Column>& colu
 }  // namespace
 
 std::string as_page(const Report& report, const inspect::Snapshot& snapshot) {
-  std::string html = output::page_start("snug report", style, script);
+  std::string html = output::page_start("snug report", page_style, page_script);
   html += fmt::format("<p>Workloads {} at {}.</p>\n", escaped(where(snapshot)), to_rfc3339(snapshot.now));
   for (const std::string& warning : snapshot.warnings) {
     html += fmt::format("<p class=\"warning\">{}</p>\n", escaped(warning));

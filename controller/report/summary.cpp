@@ -99,7 +99,7 @@ std::vector<std::string> headlines(const Report& report) {
     lines.push_back(fmt::format("Freed so far, less increases: {}.", spelt(total.freed)));
   }
   if (total.sized < total.workloads) {
-    lines.push_back(fmt::format("No target for {}: size them with --prometheus-address, or print VPAs with -o vpa.",
+    lines.push_back(fmt::format("No target for {}: --prometheus-address sizes from past usage, and -o vpa prints VPAs.",
                                 output::count_of(total.workloads - total.sized, "workload")));
   }
   return lines;
