@@ -8,6 +8,17 @@
 #include "controller/cache/mirror.h"
 
 namespace snug {
+namespace {
+
+/// A watch is known to be silent only once its window is over. Each window costs one request, so it is short only for
+/// the kinds that snug acts on.
+Duration window_for(std::string_view path) {
+  const std::string_view plural = path.substr(path.rfind('/') + 1);
+  const bool acted_on = plural == "pods" || plural == "verticalpodautoscalers" || plural == "poddisruptionbudgets";
+  return std::chrono::seconds(acted_on ? 20 : 60);
+}
+
+}  // namespace
 
 Decoder<Owner> owner_decoder(const std::string& group, const std::string& kind) {
   return {.value = [=](Json object) { return decode_owner(object, group, kind); },
@@ -49,7 +60,8 @@ std::vector<Feed> feeds_of(const Scope& scope, Cache& cache) {
 Feeds::Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache)
     : cache_(cache), custom_owners_(executor, client, scope, cache) {
   for (Feed& feed : feeds_of(scope, cache)) {
-    watches_.emplace_back(executor, client, std::move(feed.collection), std::move(feed.handlers));
+    watches_.emplace_back(executor, client, feed.collection, std::move(feed.handlers),
+                          window_for(feed.collection.path));
   }
 }
 

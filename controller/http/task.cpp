@@ -65,8 +65,6 @@ Task<> work_through(std::shared_ptr<Jobs> jobs) {
 
 }  // namespace
 
-Time now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
-
 void spawn(const Executor& executor, Task<> task) { start(executor, after_the_caller(std::move(task)), abort_on); }
 
 Task<> sleep(Duration duration) {

@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "controller/http/clock.h"
 #include "controller/kube/backoff.h"
 #include "controller/kube/credential_file.h"
 #include "controller/kube/credentials.h"
@@ -39,6 +40,17 @@ Reply reply_of(const Request& request, http::Response response) {
   const std::string_view retry_after = http::header(response.headers, "Retry-After");
   if (int seconds = 0; std::from_chars(retry_after.begin(), retry_after.end(), seconds).ec == std::errc()) {
     reply.retry_after = std::chrono::seconds(std::clamp(seconds, 0, 60));
+  }
+  return reply;
+}
+
+/// The API server answers each success with an object. Anything else is a proxy's doing, and says nothing.
+Reply whole_reply_of(const Request& request, http::Response response) {
+  Reply reply = reply_of(request, std::move(response));
+  if (reply.ok() && !reply.body.starts_with('{')) {
+    return {.message = fmt::format("the answer, with status {}, is not the API server's", reply.status),
+            .sent = true,
+            .request = std::move(reply.request)};
   }
   return reply;
 }
@@ -102,14 +114,19 @@ struct Client::State {
       deadline += steady_now() - began;
       http::Stream stream = co_await connections_for(*identity).open(
           to_http(request, *identity), {.timeout = until(deadline), .may_send = may_write});
+      // Other replies may come from an aggregated server, with the time of its node.
+      if (stream.head().status == 200 && (streaming || request.path == "/version")) {
+        follow_server_clock(http::header(stream.head().headers, "Date"),
+                            std::chrono::ceil<Duration>(steady_now() - began));
+      }
       if (streaming && stream.head().status == 200) {
         opened = {reply_of(request, stream.head()), stream};
       } else {
-        opened.reply = reply_of(request, co_await stream.read_all(deadline));
+        opened.reply = whole_reply_of(request, co_await stream.read_all(deadline));
       }
     } catch (const http::Error& error) {
       if (!error.sent && may_write && !may_write()) {
-        co_return Opened{held_back(request, "not sent, as this replica is not the leader")};
+        co_return Opened{held_back(request, "not sent, as this replica no longer leads or its cache may be stale")};
       }
       opened.reply = {.message = explain(error), .sent = error.sent, .request = title_of(request)};
     }
@@ -150,6 +167,9 @@ struct Client::State {
     if (cause.find("certificate is not trusted") != std::string_view::npos) {
       fix = cause.ends_with("mismatch") ? "use a name that the certificate has, or set tls-server-name, in"
                                         : "check the certificate authority in";
+    }
+    if (cause.ends_with("not yet valid") || cause.ends_with("has expired")) {
+      fix = "check this machine's clock, and the certificates in";
     }
     return fmt::format("cannot reach the API server at {}: {}; {} {}", config.server.to_string(), cause, fix,
                        config.origin);

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "controller/http/url.h"
+#include "controller/json/api_document.h"
 
 namespace snug::kube {
 
@@ -67,7 +68,7 @@ bool Reply::has_cause(std::string_view cause_reason) const {
 
 JsonDocument Reply::json() const {
   try {
-    return JsonDocument(body);
+    return api_document(body);
   } catch (const JsonError&) {
     return JsonDocument("null");
   }

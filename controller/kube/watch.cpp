@@ -1,5 +1,6 @@
 #include "controller/kube/watch.h"
 
+#include "controller/json/api_document.h"
 #include "controller/kube/backoff.h"
 #include "controller/telemetry/log.h"
 
@@ -82,7 +83,8 @@ struct Watch::State {
     while (!self->stopped) {
       const Instant began = steady_now();
       const Failure failure = co_await (self->version.empty() ? self->relist() : self->watch());
-      if (steady_now() - began > self->window / 2) {
+      // A load balancer that cuts each watch short must not make the pauses between them grow.
+      if (!self->last_error && steady_now() - began > leeway) {
         backoff.reset();
       }
       if (failure && !self->stopped) {
@@ -165,7 +167,7 @@ struct Watch::State {
     try {
       Pace pace;
       while (const auto line = co_await stream->read_line(fresh_until)) {
-        if (Failure failure = apply(JsonDocument(*line)); failure || stopped) {
+        if (Failure failure = apply(api_document(*line)); failure || stopped) {
           co_return failure;
         }
         co_await pace.step();

@@ -61,10 +61,10 @@ Task<bool> CheckpointStore::load(Key vpa, std::string container, Kept& kept) con
   co_return true;
 }
 
-Task<> CheckpointStore::save(Key vpa, Checkpoint checkpoint, Kept& kept) const {
+Task<bool> CheckpointStore::save(Key vpa, Checkpoint checkpoint, Kept& kept) const {
   const std::string& container = checkpoint.container;
   if (kept.unreadable.contains(container)) {
-    co_return;
+    co_return true;
   }
   kube::Reply reply{.status = 404};
   if (const auto stored = kept.stored.find(container); stored != kept.stored.end()) {
@@ -84,6 +84,7 @@ Task<> CheckpointStore::save(Key vpa, Checkpoint checkpoint, Kept& kept) const {
     kept.stored[container] = true;
     kept.history.saved(checkpoint, now());
   }
+  co_return reply.ok();
 }
 
 Task<> CheckpointStore::remove(Key checkpoint) const {

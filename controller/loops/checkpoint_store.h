@@ -27,7 +27,8 @@ class CheckpointStore {
   Task<bool> list(std::function<void(const StoredCheckpoint&)> each) const;
   Task<bool> load(Key vpa, std::string container, Kept& kept) const;
 
-  Task<> save(Key vpa, Checkpoint checkpoint, Kept& kept) const;
+  /// False if it is still to be written.
+  Task<bool> save(Key vpa, Checkpoint checkpoint, Kept& kept) const;
   Task<> remove(Key checkpoint) const;
 
  private:

@@ -283,10 +283,16 @@ Task<Written> RecommenderLoop::publish(Key key, Advice advice, Tracked& tracked)
 }
 
 Task<> RecommenderLoop::save(Key key, Tracked& tracked) {
-  for (Checkpoint& checkpoint : tracked.history.worth_saving(now())) {
-    if (!queue_.urgently_wanted(key)) {
-      co_await checkpoints_.save(key, std::move(checkpoint), tracked);
-    }
+  const Vpa* vpa = context_.cache.vpas.find(key);
+  std::string uid = vpa ? vpa->uid : tracked.saved_for;
+  // A VPA that was applied anew may have lost its checkpoints with their CRD, which leaves this the only copy.
+  const bool anew = !tracked.saved_for.empty() && tracked.saved_for != uid;
+  bool saved = true;
+  for (Checkpoint& checkpoint : anew ? tracked.history.save() : tracked.history.worth_saving(now())) {
+    saved = !queue_.urgently_wanted(key) && co_await checkpoints_.save(key, std::move(checkpoint), tracked) && saved;
+  }
+  if (saved || !anew) {
+    tracked.saved_for = std::move(uid);
   }
 }
 

@@ -57,6 +57,7 @@ class RecommenderLoop {
  private:
   struct Tracked : Kept {
     bool loaded = false;
+    std::string saved_for;  ///< The UID of the VPA at the last save.
     Urgency urgency = Urgency::routine;
     std::int64_t published_generation = 0;  ///< Older CRDs drop `observedGeneration`.
     Time published;

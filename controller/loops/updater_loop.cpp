@@ -3,6 +3,7 @@
 #include "controller/cache/decode.h"
 #include "controller/cache/lookup.h"
 #include "controller/cache/records.h"
+#include "controller/loops/cache_check.h"
 #include "controller/loops/requests.h"
 #include "controller/loops/workload_view.h"
 
@@ -68,8 +69,18 @@ Task<Next> UpdaterLoop::reconcile(Key key) {
     report_.would_carry_out(key, plan);
     co_return Next{};
   }
+  if (std::ranges::any_of(plan.actions, &Action::disrupts)) {
+    // An emergency does not wait for the answer, so the disruptions are left to the next plan.
+    const bool hurried = std::ranges::any_of(plan.actions, [](const Action& a) { return a.urgent && !a.disrupts; });
+    const bool current = !hurried && co_await pods_are_current(context_, key.ns, vpa->target);
+    vpa = context_.cache.vpas.find(key);
+    decision = vpa ? decide(*vpa, current) : Decision{};
+  }
   limit_.charge(key, plan, now());
   Written written = co_await carry_out(key, plan);
+  if (const auto failure = failures_.extract(key)) {
+    decision.findings.push_back(failure.mapped());
+  }
   // After a write the findings are out of date, and that write has put the key on the queue again.
   const bool wrote = written == Written::done && (plan.record || !plan.actions.empty());
   if (wrote) {
@@ -79,7 +90,7 @@ Task<Next> UpdaterLoop::reconcile(Key key) {
   co_return written == Written::done ? Next{.at = plan.look_again} : next_after(written);
 }
 
-UpdaterLoop::Decision UpdaterLoop::decide(const Vpa& cached) {
+UpdaterLoop::Decision UpdaterLoop::decide(const Vpa& cached, bool pods_current) {
   std::optional<Vpa> advised;
   if (const Advice* advice = peers_.unpublished_advice(cached.key)) {
     advised = cached;
@@ -90,7 +101,7 @@ UpdaterLoop::Decision UpdaterLoop::decide(const Vpa& cached) {
   WorkloadView view(context_.cache, advised ? *advised : cached, usage_, at);
   view.budget.allowance = limit_.allowance(at);
   view.budget.admission_works = peers_.admission_works();
-  view.budget.cache_fresh = context_.feeds.fresh();
+  view.budget.cache_fresh = pods_current && context_.feeds.fresh();
 
   Decision decision;
   if (upstream_acts_in(context_.cache, cached.key.ns)) {
@@ -138,13 +149,26 @@ Task<Written> UpdaterLoop::execute(Key key, Action action) {
     co_await send(execution, std::move(*call), planned_for);
   }
   report_.executed(key, execution);
-  co_return written_by(execution.result());
+  // A failure that is on the pod's record holds back only that pod, and the next plan reports it.
+  const Pod* after = context_.cache.pods.find(execution.action().pod);
+  const bool on_record = after && after->record.failures && after->record.failures != planned_for.record.failures;
+  if (const auto& problem = execution.problem();
+      problem && !on_record && execution.result() == Execution::Result::failed) {
+    failures_[key] = {.reason = problem->reason, .subject = problem->pod, .detail = problem->detail};
+  }
+  co_return on_record ? Written::done : written_by(execution.result());
 }
 
 Task<> UpdaterLoop::send(Execution& execution, Call call, const Pod& planned_for) {
   kube::Request request = request_for(call, planned_for);
   request.urgent = execution.action().urgent;
-  const kube::Reply reply = co_await context_.client.send(std::move(request));
+  // Unlike the other writes an eviction holds for any version, so one that is throttled is decided anew.
+  request.once = call.kind == Call::Kind::evict;
+  // It may wait for its turn, and the cache go stale meanwhile.
+  const bool disrupts = execution.action().disrupts && (request.once || call.kind == Call::Kind::resize);
+  const kube::Client client = context_.client.guarded_by(
+      [this, disrupts] { return context_.active() && (!disrupts || context_.feeds.fresh()); });
+  const kube::Reply reply = co_await client.send(std::move(request));
 
   std::optional<Pod> pod;
   if (reply.ok() && call.kind == Call::Kind::update_pdb) {

@@ -43,7 +43,7 @@ class UpdaterLoop {
   };
 
   Task<Next> reconcile(Key key);
-  Decision decide(const Vpa& vpa);
+  Decision decide(const Vpa& vpa, bool pods_current = true);
   Task<Written> carry_out(Key key, const Plan& plan);
   Task<Written> execute(Key key, Action action);
   Task<> send(Execution& execution, Call call, const Pod& planned_for);
@@ -56,6 +56,7 @@ class UpdaterLoop {
   DisruptionLimit limit_;
   UpdaterReport report_;
   std::map<Key, Time> published_;
+  std::map<Key, Finding> failures_;  ///< From an action's failure until the end of its plan.
   KeyQueue queue_;
 };
 

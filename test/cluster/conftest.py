@@ -11,6 +11,8 @@ import pytest
 
 from support.cluster import Cluster
 from support.control_plane import ControlPlane
+from support.drill import Drill
+from support.faulty_proxy import FaultyProxy
 from support.local_cluster import local_cluster
 from support.namespace import Namespace
 from support.snug import Installation, Snug
@@ -80,6 +82,14 @@ def snug(request: pytest.FixtureRequest, new_installation: Callable[..., Install
     """Installed for `ns` and not yet started. The mark `chart_values` changes its RBAC."""
     mark = request.node.get_closest_marker("chart_values")
     return Snug(new_installation(**(mark.kwargs if mark else {})))
+
+
+@pytest.fixture
+def new_drill(cluster: Cluster, ns: Namespace, snug: Snug) -> Iterator[Callable[..., Drill]]:
+    """Puts `snug` behind a proxy that injects faults."""
+    with FaultyProxy(cluster, snug.installation.certificate) as proxy:
+        yield lambda **arguments: Drill(ns, snug, proxy, **arguments)
+        snug.stop()
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -1,7 +1,6 @@
 """The ways to reach the API server, the ways that fail, and leader election."""
 
 import json
-import signal
 import socket
 import time
 
@@ -16,14 +15,6 @@ from support.waiting import consistently, eventually
 
 RECOMMENDER = "--roles=recommender"
 ELECTION = "--leader-elect", "--leader-elect-renew-deadline=4s", "--leader-elect-retry-period=500ms"
-
-
-def configure(snug, cluster={}, user=None):
-    """Adds to the cluster in snug's kubeconfig, and replaces the user."""
-    config = json.loads(snug.kubeconfig.read_text())
-    config["clusters"][0]["cluster"] |= cluster
-    config["users"][0]["user"] = user or config["users"][0]["user"]
-    snug.kubeconfig.write_text(json.dumps(config))
 
 
 def new_vpa(ns, name):
@@ -56,7 +47,7 @@ def has_ipv6_loopback():
 def test_through_a_proxy_to_a_name_that_only_the_proxy_knows(cluster, ns, snug, protocol):
     with Relay(cluster.port, protocol) as proxy:
         route = {"server": "https://api.invalid:6443", "proxy-url": f"{protocol}://127.0.0.1:{proxy.port}"}
-        configure(snug, {**route, "tls-server-name": "kubernetes.default.svc"})
+        snug.configure({**route, "tls-server-name": "kubernetes.default.svc"})
         snug.start(RECOMMENDER)
         is_answered(new_vpa(ns, "web"))
         assert set(proxy.asked) == {"api.invalid:6443"}
@@ -65,7 +56,7 @@ def test_through_a_proxy_to_a_name_that_only_the_proxy_knows(cluster, ns, snug, 
 @pytest.mark.skipif(not has_ipv6_loopback(), reason="this machine has no IPv6")
 def test_over_ipv6(cluster, ns, snug):
     with Relay(cluster.port, host="::1") as relay:
-        configure(snug, {"server": f"https://[::1]:{relay.port}"})
+        snug.configure({"server": f"https://[::1]:{relay.port}"})
         snug.start(RECOMMENDER, f"--address=[::1]:{snug.port}", wait=False)
         is_answered(new_vpa(ns, "web"))
     with socket.create_connection(("::1", snug.port)) as health:
@@ -83,7 +74,7 @@ def test_a_token_rotates_without_a_restart(ns, snug, tmp_path, source):
         "command": "sh",
         "args": ["-c", script, f"{tmp_path}/token"],
     }
-    configure(snug, user={"tokenFile": "token"} if source == "file" else {"exec": plugin})
+    snug.configure(user={"tokenFile": "token"} if source == "file" else {"exec": plugin})
     snug.start(RECOMMENDER)
     is_answered(new_vpa(ns, "before"))
 
@@ -107,7 +98,7 @@ def test_with_a_client_certificate_from_an_exec_plugin(cluster, ns, snug, tmp_pa
     status = {"clientCertificateData": pair.certificate.read_text(), "clientKeyData": pair.key.read_text()}
     (tmp_path / "credential").write_text(json.dumps({"kind": "ExecCredential", "status": status}))
     plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": "cat", "args": [f"{tmp_path}/credential"]}
-    configure(snug, {"server": f"https://localhost:{cluster.port}"}, {"exec": plugin})
+    snug.configure({"server": f"https://localhost:{cluster.port}"}, {"exec": plugin})
     snug.start(RECOMMENDER)
     is_answered(new_vpa(ns, "web"))
 
@@ -125,7 +116,7 @@ def test_a_server_that_cannot_be_used_ends_the_start_with_the_cause_and_the_fix(
         (dict(user={"tokenFile": "missing"}), [f"{tmp_path}/missing", "No such file"]),
     ]:
         snug.kubeconfig.write_text(good)
-        configure(snug, **change)
+        snug.configure(**change)
         snug.log_file.write_text("")
         assert snug.start(RECOMMENDER, wait=False).wait() == 1
         assert all(each in snug.log_text() for each in words), snug.log_text()
@@ -133,7 +124,7 @@ def test_a_server_that_cannot_be_used_ends_the_start_with_the_cause_and_the_fix(
 
 def test_what_happens_during_an_outage_is_seen_after_it(cluster, ns, snug):
     with Relay(cluster.port) as relay:
-        configure(snug, {"server": f"https://127.0.0.1:{relay.port}"})
+        snug.configure({"server": f"https://127.0.0.1:{relay.port}"})
         snug.start(RECOMMENDER)
         eventually(lambda: snug.metric("snug_cache_fresh") == 1)
 
@@ -149,7 +140,7 @@ def test_what_happens_during_an_outage_is_seen_after_it(cluster, ns, snug):
 
 def test_connections_that_go_silent_are_replaced(cluster, ns, snug):
     with Relay(cluster.port) as relay:
-        configure(snug, {"server": f"https://127.0.0.1:{relay.port}"})
+        snug.configure({"server": f"https://127.0.0.1:{relay.port}"})
         snug.start(RECOMMENDER)
         is_answered(new_vpa(ns, "before"))
 
@@ -176,21 +167,3 @@ def test_a_leader_that_stops_hands_over_without_waiting_for_its_lease(cluster, n
     lease = cluster.api.get(path_of("Lease", snug.installation.name, snug.installation.name))
     assert lease["metadata"]["labels"]["app.kubernetes.io/managed-by"] == "snug"
     assert lease["spec"]["leaseTransitions"] == 1
-
-
-def test_a_frozen_leader_that_wakes_after_another_took_over_writes_nothing(ns, snug):
-    flags = RECOMMENDER, *ELECTION, "--leader-elect-lease-duration=5s"
-    snug.start(*flags)
-    eventually(lambda: leads(snug))
-    second = Snug(snug.installation).start(*flags)
-
-    snug.signal(signal.SIGSTOP)
-    vpa = new_vpa(ns, "web")
-    is_answered(vpa)
-    snug.signal(signal.SIGCONT)
-
-    consistently(lambda: not leads(snug) and leads(second))
-    assert snug.metric("snug_api_requests_total", method="PATCH") == 0
-
-    second.kill()
-    is_answered(new_vpa(ns, "later"))

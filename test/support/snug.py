@@ -137,6 +137,13 @@ class Snug:
             "--tls-private-key": installation.certificate.key,
         }
 
+    def configure(self, cluster: Json = {}, user: Json | None = None) -> None:
+        """Adds to the cluster in its kubeconfig, and replaces the user."""
+        config = json.loads(self.kubeconfig.read_text())
+        config["clusters"][0]["cluster"] |= cluster
+        config["users"][0]["user"] = user or config["users"][0]["user"]
+        self.kubeconfig.write_text(json.dumps(config))
+
     def start(self, *flags: str, without: Sequence[str] = (), env: Mapping[str, str] = {}, wait: bool = True) -> "Snug":
         """Runs with `flags` (as `--name=value`) and the defaults that neither they nor `without` name, until ready."""
         assert not self.process, "snug is already running"

@@ -4,6 +4,8 @@
 
 #include <catch2/catch.hpp>
 
+#include "controller/http/clock.h"
+#include "controller/json/api_document.h"
 #include "controller/kube/leader.h"
 #include "controller/kube/throttle.h"
 #include "controller/kube/watch.h"
@@ -129,11 +131,50 @@ TEST_CASE("a write is repeated only when the server says that it did nothing") {
     api.server.answer("", true);
     status = 0;
   }
+  SECTION("a success without an object, which no API server sends") {
+    api.server.answer(200, "");
+    status = 0;
+  }
   api.server.answer(201, "{}");
   const kube::Reply reply = api.send(write);
   CHECK(reply.status == status);
   CHECK(reply.sent);
   CHECK(api.server.requests().size() == sent);
+}
+
+TEST_CASE("huge numbers and deep nesting cost nothing around them") {
+  const std::string deep = std::string(5000, '[') + R"("]")" + std::string(5000, ']');
+  const std::string items = R"(295147905179352830000, -10000000000000000000, 9007199254740993, "\"[[", true, )" + deep;
+  const JsonDocument document = api_document(R"({"items": [)" + items + R"(], "after": "295147905179352830000"})");
+  const std::vector<Json> read = document["items"].items();
+  REQUIRE(read.size() == 6);
+  CHECK(read[0].number() == 0x1p68);
+  CHECK(read[1].number() == -1e19);
+  CHECK(read[2].integer() == 9007199254740993);
+  CHECK(read[3].text() == "\"[[");
+  CHECK(document["after"].text() == "295147905179352830000");
+  CHECK_THROWS_AS(api_document(deep.substr(0, 9000)), JsonError);
+}
+
+TEST_CASE("the server's clock is followed once it is clearly off, and not to and fro") {
+  const Time start = Time(1'800'000'000s);
+  ClockOffset offset;
+  const auto hear = [&](Duration at, Duration ahead, Duration took = 0s) {
+    offset.hear(start + at + ahead, start + at, start + at + took);
+    return std::chrono::floor<std::chrono::seconds>(offset.value());
+  };
+  SECTION("a slow reply, or a frozen process, is no skew") { CHECK(hear(0s, 2s, 10min) == 0s); }
+  SECTION("servers that disagree") {
+    for (Duration at = 0s; at < 2min; at += 10s) {
+      CHECK(hear(at, 4min) == 4min);
+      CHECK(hear(at + 5s, 0s) == 4min);
+    }
+  }
+  SECTION("a clock that is put right") {
+    CHECK(hear(0s, -4min) == -4min);
+    CHECK(hear(10s, 1s) == -4min);
+    CHECK(hear(40s, 1s) == 0s);
+  }
 }
 
 TEST_CASE("a read-only client sends reads and server-side dry runs, and no other write") {

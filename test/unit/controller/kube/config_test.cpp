@@ -42,10 +42,10 @@ struct Gate {
   Home home;
   KeyPair pair = self_signed();
   std::string token = "first";
-  http::Server server{
-      loop.executor(), {"127.0.0.1:0", true}, [this](const http::Request& request) {
-        return http::Response{http::header(request.headers, "Authorization") == "Bearer " + token ? 200 : 401};
-      }};
+  http::Server server{loop.executor(), {"127.0.0.1:0", true}, [this](const http::Request& request) {
+                        const bool known = http::header(request.headers, "Authorization") == "Bearer " + token;
+                        return http::Response{.status = known ? 200 : 401, .body = "{}"};
+                      }};
 };
 
 TEST_CASE("a kubeconfig reads the same however it was saved") {
