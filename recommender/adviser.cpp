@@ -36,6 +36,17 @@ void hold_if_unknown(Estimate<U>& estimate, const Holding& holding, bool stale) 
   }
 }
 
+/// Upstream's checkpoint leaves out the day's peak and kill, which its last recommendation still covers.
+bool lacks_upstreams_last_day(const CheckpointExtras& facts) {
+  return facts.inherited && facts.week.memory_peaks.size() < 24;
+}
+
+/// A target made of the size in use and the pod's minimum would resize pods on no evidence.
+bool has_nothing_to_say(const Estimates& estimates, const Holding& holding) {
+  return estimates.cpu.basis == Basis::unknown && estimates.memory.basis == Basis::unknown &&
+         holding.published == Amounts{};
+}
+
 std::optional<Time> if_ever(Time time) { return time > Time{} ? std::optional(time) : std::nullopt; }
 
 ContainerEvidence evidence_of(const ContainerHistory& container, const Estimates& estimates, const Bounds& bounds) {
@@ -67,11 +78,20 @@ void Adviser::add(const ContainerHistory& container) {
   const Holding holding = holding_of(container, replicas);
   const Bounds bounds(vpa_, container.name(), sharing_, settings_);
 
-  Estimates estimates = container.estimate({settings_, policy, algorithm}, holding);
+  const Treatment treatment{settings_, policy, algorithm, vpa_.mode};
+  Estimates estimates = container.estimate(treatment, holding);
+  const Bytes sampled = estimates.memory.observed;
   hold_if_unknown(estimates.cpu, holding, is_stale(facts.last_cpu));
-  hold_if_unknown(estimates.memory, holding, is_stale(facts.last_memory));
+  hold_if_unknown(estimates.memory, holding, is_stale(facts.last_memory) || lacks_upstreams_last_day(facts));
   if (algorithm != Algorithm::classic) {
     apply_floors(facts.floors, holding.free.cpu || boost_for(vpa_, container.name()), estimates);
+  }
+  if (algorithm != Algorithm::classic && treatment.caps_kills()) {
+    apply_cap(facts.floors, sampled, holding.published.memory, now_, estimates.memory);
+  }
+  note_stale_usage(container, policy, replicas);
+  if (has_nothing_to_say(estimates, holding)) {
+    return;
   }
   advice_.recommendation.emplace(container.name(), bounds.recommendation(estimates));
   advice_.evidence.emplace(container.name(), evidence_of(container, estimates, bounds));
@@ -79,7 +99,6 @@ void Adviser::add(const ContainerHistory& container) {
   if (algorithm == Algorithm::adaptive && holding.free.cpu && policy.controlled.cpu) {
     follow(container, bounds);
   }
-  note_stale_usage(container, policy, replicas);
   note_kills_at_cap(container, policy, bounds);
 }
 

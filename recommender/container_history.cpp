@@ -128,9 +128,11 @@ void ContainerHistory::add_kill(Replica& replica, const Pod& pod, const Containe
   }
   if (shared) {
     const Bytes used = limit.value_or(replica.window.usage_peak);
-    snug::add_kill(facts_.floors, used, bumped(used, treatment.policy, treatment.settings));
+    const Bytes most =
+        limit && treatment.caps_kills() ? cap_kills(facts_.floors.kill_cap, pod, container, *limit, at) : Bytes::max();
+    snug::add_kill(facts_.floors, used, std::min(bumped(used, treatment.policy, treatment.settings), most));
     if (ended_starting(run)) {
-      facts_.floors.start_up.memory.add(used, at);
+      facts_.floors.start_up.memory.add(std::min(used, most), at);
     }
   }
 }
@@ -184,6 +186,7 @@ void ContainerHistory::load(const Checkpoint& checkpoint, Time now) {
   for (Time* time : {&facts_.last_cpu, &facts_.last_memory, &facts_.last_run, &facts_.last_eviction}) {
     *time = std::min(*time, now + 1h);
   }
+  facts_.floors.kill_cap.until = std::min(facts_.floors.kill_cap.until, now + 24h);
   facts_.week.open = std::min(facts_.week.open, std::optional(std::chrono::ceil<std::chrono::hours>(now)));
   summary_ = summarise(facts_.week);
   loaded_samples_ = {.cpu = facts_.last_cpu, .memory = facts_.last_memory};

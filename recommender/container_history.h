@@ -21,7 +21,13 @@ struct Treatment {
   const RecommenderSettings& settings;
   const ContainerPolicy& policy;
   Algorithm algorithm;
+  UpdateMode mode;
 
+  /// Whether only the daily cap stands between a leak and the node: limits follow the target, which has no maximum.
+  bool caps_kills() const {
+    return mode != UpdateMode::off && !policy.requests_only && !policy.max_allowed.memory &&
+           settings.container_max.memory == 0_B;
+  }
   Duration memory_interval() const { return policy.memory_interval.value_or(settings.estimate.memory_interval); }
 };
 

@@ -62,6 +62,29 @@ void add_slow_start(Floors& floors, const Container& container, Time at) {
   }
 }
 
+Bytes cap_kills(KillCap& cap, const Pod& pod, const Container& container, Bytes hit, Time at) {
+  if (at >= cap.until) {
+    const Resources& original = original_of(pod, container);
+    const Bytes limit = std::max(hit * 4, hit + 1_Gi);
+    const bool has_ratio = original.requests.memory > 0_B && original.limits.memory > original.requests.memory;
+    cap = {.until = at + 24h,
+           .limit = limit,
+           .request = has_ratio ? scale_down(limit, original.requests.memory->count(), original.limits.memory->count())
+                                : limit};
+  }
+  return cap.request;
+}
+
+void apply_cap(const Floors& floors, Bytes sampled, std::optional<Bytes> published, Time now,
+               Estimate<Bytes>& estimate) {
+  if (const KillCap& cap = floors.kill_cap; now < cap.until) {
+    const Bytes used = std::min(cap.limit, scaled(sampled, start_up_margin));
+    const Bytes most = std::max({cap.request, used, floors.runtime, published.value_or(0_B)});
+    estimate.target = std::min(estimate.target, most);
+    estimate.lower_bound = std::min(estimate.lower_bound, most);
+  }
+}
+
 void add_kill(Floors& floors, Bytes killed_at, Bytes needed) {
   floors.killed_at = std::max(floors.killed_at, killed_at);
   floors.after_kill = std::max(floors.after_kill, needed);

@@ -36,6 +36,16 @@ struct ProbedCpu {
   bool operator==(const ProbedCpu&) const = default;
 };
 
+/// How far one day's kills may raise a container. A kill raises the target, and the target the limit that the next
+/// kill proves, so without this a leak would eat the node.
+struct KillCap {
+  Time until;
+  Bytes limit;
+  Bytes request;  ///< The one that goes with `limit`.
+
+  bool operator==(const KillCap&) const = default;
+};
+
 /// What a container needs whatever it uses now.
 struct Floors {
   /// For CPU, the limit that probe kills have asked for.
@@ -45,6 +55,7 @@ struct Floors {
   Bytes killed_at;  ///< The highest size that a kill has proved too small, for as long as the week holds that kill.
   Bytes after_kill;
   std::int64_t kill_hours_left = 0;
+  KillCap kill_cap;
 
   bool operator==(const Floors&) const = default;
 };
@@ -62,6 +73,14 @@ Bytes runtime_floor(const Pod& pod, const Container& container, const ContainerP
 
 /// A probe ended the container's start-up, under the CPU limit that it still has.
 void add_slow_start(Floors& floors, const Container& container, Time at);
+
+/// Starts a day's cap from the limit that was `hit`, unless one is running. Gives the most that the request may be.
+Bytes cap_kills(KillCap& cap, const Pod& pod, const Container& container, Bytes hit, Time at);
+
+/// Usage that presses on a limit raises the estimate too, so the cap binds all of it. It leaves room for `published`,
+/// for the runtime and for `sampled`, the peak that was really seen.
+void apply_cap(const Floors& floors, Bytes sampled, std::optional<Bytes> published, Time now,
+               Estimate<Bytes>& estimate);
 
 void add_kill(Floors& floors, Bytes killed_at, Bytes needed);
 

@@ -155,7 +155,10 @@ ContainerHistory& History::find_or_add(std::string_view container, Time now) {
 }
 
 Treatment History::treatment(const Vpa& vpa, std::string_view container) const {
-  return {.settings = *settings_, .policy = policy_for(vpa, container), .algorithm = algorithm(vpa).algorithm};
+  return {.settings = *settings_,
+          .policy = policy_for(vpa, container),
+          .algorithm = algorithm(vpa).algorithm,
+          .mode = vpa.mode};
 }
 
 /// Whether the pods have that container, or while there are none, whether the last ones had it.

@@ -9,11 +9,11 @@ namespace snug {
 namespace {
 
 // docs/recommender.md says how these were chosen.
-constexpr double level_half_life = 3;  // In slots.
+constexpr double level_half_life = 2;  // In slots.
 constexpr double deviation_half_life = 288;
-constexpr double deviations_needed = 2.2;
+constexpr double deviations_needed = 1.8;
 constexpr double headroom = 1.06;
-constexpr double deviations_of_headroom = 0.5;
+constexpr double deviations_of_headroom = 1;
 constexpr double least_decrease = 0.88;
 
 constexpr double slots_an_hour = 12;

@@ -20,7 +20,7 @@ void add_to(SlotUsage& usage, Millicores used, Duration span);
 
 /// The recent CPU load of one replica among equals, in millicores.
 struct Load {
-  double level = 0;      ///< The mean of about the last quarter of an hour.
+  double level = 0;      ///< The mean of about the last ten minutes.
   double deviation = 0;  ///< How far from the level a replica has been, over about a day.
   double latest = 0;
   double slots = 0;  ///< How much has been seen.

@@ -9,16 +9,16 @@ namespace {
 
 // docs/recommender.md says how these were chosen.
 constexpr double least_margin = 1.04;
-constexpr double least_costly_margin = 1.12;
-constexpr double margin_per_jumpiness = 3;
-constexpr double most_margin = 2;
-constexpr double margin_fade_hours = 72;
+constexpr double least_costly_margin = 1.1;
+constexpr double margin_per_jumpiness = 2.5;
+constexpr double most_margin = 1.8;
+constexpr std::ptrdiff_t margin_fade_days = 3;
 constexpr double busy_share = 0.95;
-constexpr double busy_margin = 1.1;
+constexpr double cpu_margin = 1.1;
 
-/// Until it has seen two daily cycles, memory that a pod already has is kept, up to twice the estimate.
+/// Until it has seen two daily cycles, memory that a pod already has is kept, up to half as much again as the estimate.
 constexpr std::size_t cautious_hours = 47;
-constexpr double cautious_factor = 2;
+constexpr double cautious_factor = 1.5;
 
 /// The least step up and down. Smaller ones are not worth a write, or where changes are not free, a disruption.
 struct Steps {
@@ -26,7 +26,7 @@ struct Steps {
   double down;
 };
 constexpr Steps free_steps{.up = 1.021, .down = 0.949};
-constexpr Steps costly_steps{.up = 1.1, .down = 0.8};
+constexpr PerResource<Steps> costly_steps{.cpu = {.up = 1.021, .down = 0.9}, .memory = {.up = 1.1, .down = 0.8}};
 
 /// The mean change from one hour's peak to the next, in steps of the logarithmic scale.
 double jumpiness(std::span<const LogAmount> peaks) {
@@ -49,7 +49,9 @@ double jumpiness(std::span<const LogAmount> peaks) {
 double highest_with_fading_margin(std::span<const LogAmount> peaks, double margin) {
   double highest = 0;
   for (auto peak = peaks.rbegin(); peak != peaks.rend() && margin > 0; ++peak) {
-    const double left = 1 - static_cast<double>(peak - peaks.rbegin()) / margin_fade_hours;
+    // By whole days, so that it costs one resize a day.
+    const std::ptrdiff_t days = (peak - peaks.rbegin()) / 24;
+    const double left = 1 - static_cast<double>(days) / margin_fade_days;
     if (left <= 0) {
       break;
     }
@@ -71,7 +73,7 @@ LogAmount busy_hour(std::vector<LogAmount> means) {
 /// Keeps the published target while `needed` is at most a step below it.
 template <Unit U>
 U settled(U needed, std::optional<U> published, bool free) {
-  const Steps& steps = free ? free_steps : costly_steps;
+  const Steps& steps = free ? free_steps : costly_steps.of<U>();
   if (!published || needed < scaled(*published, steps.down)) {
     return needed;
   }
@@ -84,12 +86,14 @@ U upper_bound_of(U target, std::size_t hours) {
   return scaled(target, 1.5 + 24 / static_cast<double>(hours));
 }
 
+/// Classic's percentile follows the last days; the busiest hours remember the week.
 Estimate<Millicores> cpu_estimate(const WeekSummary& summary, Estimate<Millicores> estimate) {
-  if (const Millicores busy = scaled(summary.busy_cpu, busy_margin); busy > estimate.target) {
+  if (summary.busy_cpu > estimate.observed) {
     estimate.basis = Basis::busy_hours;
     estimate.observed = summary.busy_cpu;
-    estimate.target = busy;
   }
+  estimate.target = scaled(estimate.observed, cpu_margin);
+  estimate.lower_bound = std::min(estimate.lower_bound, estimate.target);
   return estimate;
 }
 
@@ -98,7 +102,9 @@ Estimate<Bytes> memory_estimate(const WeekSummary& summary, std::optional<Bytes>
     return {};
   }
   const Bytes peak = std::max(summary.peak, open_peak.value_or(Bytes{}));
-  const Bytes expected = std::max(summary.expected_peak, scaled(open_peak.value_or(Bytes{}), summary.margin));
+  // A margin that fades would cost a disruption a day. So where changes are not free, half of it stays.
+  const Bytes expected = free ? std::max(summary.expected_peak, scaled(open_peak.value_or(Bytes{}), summary.margin))
+                              : scaled(peak, std::sqrt(summary.margin));
   return {.basis = Basis::peak,
           .observed = peak,
           .target = std::max(expected, scaled(peak, free ? least_margin : least_costly_margin)),
@@ -133,6 +139,7 @@ Estimates steady_estimate(const WeekSummary& summary, std::optional<Bytes> open_
   Estimates held{.cpu = cpu_estimate(summary, classic.cpu),
                  .memory = memory_estimate(summary, open_peak, holding.free.memory)};
   if (summary.hours <= holding.young_hours) {
+    raise_while_young(held.cpu, classic.cpu.target, Basis::young_history);
     raise_while_young(held.memory, classic.memory.target, Basis::young_history);
   }
   if (summary.hours < cautious_hours && held.memory.basis != Basis::unknown) {

@@ -52,6 +52,9 @@ void each_field(auto& extras, const auto& field) {
   field("killedAt", extras.floors.killed_at);
   field("afterKill", extras.floors.after_kill);
   field("killHoursLeft", extras.floors.kill_hours_left);
+  field("killCapUntil", extras.floors.kill_cap.until);
+  field("killCapLimit", extras.floors.kill_cap.limit);
+  field("killCapRequest", extras.floors.kill_cap.request);
 }
 
 struct Corrupt : std::runtime_error {

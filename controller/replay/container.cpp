@@ -78,7 +78,7 @@ void SimulatedContainer::start_pod(const Resources& size, Time now) {
 
 void SimulatedContainer::kill(Time now) {
   Container& container = pod_.containers.front();
-  // snug may have held the limit above the request. The rules do not credit that.
+  // A limit that is lowered stays 15% above usage, even where the request goes further. The rules do not credit that.
   container.resources.limits.memory = container.resources.requests.memory;
   pod_.record.intended[app] = container.resources;
   ContainerStatus& status = container.status;

@@ -73,6 +73,12 @@ void reach_limit_floor(const Inputs& in, Slot<Bytes>& slot) {
   }
 }
 
+/// Then the room that a limit keeps above usage need not be reserved on the node as well.
+bool request_covers_usage(const Inputs& in, Slot<Bytes>& slot) {
+  const RecentMemory* usage = in.running() ? usage_of(*slot.container, in) : nullptr;
+  return usage != nullptr && slot.request() >= std::max(usage->latest, usage->peak);
+}
+
 /// No floor lifts a limit past the one that goes with `maxAllowed`. A request that equals its limit rises with it.
 void follow_floors(Draft& draft, Slot<Bytes>& slot) {
   const std::optional<Bytes> most = slot.policy->max_allowed.memory;
@@ -84,7 +90,7 @@ void follow_floors(Draft& draft, Slot<Bytes>& slot) {
   slot.wished_limit = std::min(slot.wished_limit, most_limit);
 
   if (slot.tied || slot.original.requests.memory == slot.original.limits.memory) {
-    const Bytes floor = std::max(slot.wished_limit, slot.least_limit);
+    const Bytes floor = std::max(slot.wished_limit, request_covers_usage(draft.in, slot) ? 0_B : slot.least_limit);
     slot.request() = std::max(slot.request(), std::min({floor, most.value_or(floor), slot.most_request}));
   }
   if (slot.tied) {

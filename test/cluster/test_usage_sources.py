@@ -72,7 +72,7 @@ def test_a_kubelet_that_cannot_be_trusted_or_refuses_is_reported_with_the_fix(ns
     vpa = ns.vpa(ns.workload("web", replicas=1), mode="Off")
     authority = new_authority(tmp_path / "kubelet-ca")
     rule = {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get"]}
-    role = next(each for each in snug.installation.rbac if "nodes" in str(each.get("rules")))
+    role = next(each for each in snug.installation.objects if "nodes" in str(each.get("rules")))
     path = f"/apis/rbac.authorization.k8s.io/v1/clusterroles/{role['metadata']['name']}"
     ns.api.patch(path, {"rules": [*role["rules"], rule]})
 

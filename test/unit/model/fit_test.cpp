@@ -237,6 +237,15 @@ TEST_CASE("a memory limit stays above usage, while CPU still grows") {
   check(resized(given, wanted, {}, none), app.cpu(500_m).memory(300_Mi, 2_Gi), {Reason::usage_unknown});
 }
 
+TEST_CASE("a request that equalled its limit leaves it only where that covers usage and keeps the QoS class") {
+  const auto burstable = app.cpu(100_m).memory(1_Gi, 1_Gi);
+  const auto guaranteed = app.cpu(100_m, 100_m).memory(1_Gi, 1_Gi);
+  const auto wanted = vpa().with_target("app", 900_Mi);
+  check(resized(pod(burstable), wanted, {}, 850_Mi), burstable.memory(900_Mi, 1000_Mi), {Reason::memory_in_use});
+  check(resized(pod(burstable), wanted, {}, 950_Mi), burstable, {Reason::memory_in_use});
+  check(resized(pod(guaranteed), wanted, {}, 850_Mi), guaranteed.memory(1000_Mi, 1000_Mi), {Reason::memory_in_use});
+}
+
 TEST_CASE("no resize brings in a default limit that is too low") {
   const Surroundings around{.limit_rules = {{.defaults = {.limits = {.memory = 512_Mi}}}}};
   const auto unlimited = app.cpu(100_m).memory(100_Mi);

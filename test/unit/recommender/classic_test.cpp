@@ -54,13 +54,14 @@ TEST_CASE("classic bumps from the request, never the limit, and not twice from o
 
 TEST_CASE("the pod's minimum is shared by the containers that are not off") {
   Watched web(Algorithm::classic);
-  web.settings = {.algorithm = Algorithm::classic};
+  web.settings = {.algorithm = Algorithm::classic, .pod_min_millicores = 100};
   web.pods = {pod({container("setup").init(), container("mesh").native_sidecar(), container("app"), container("b"),
                    container("c"), container("off")})
                   .running()};
   web.vpa.policies = {policy("off").turned_off()};
-  CHECK(web.pass().recommendation.size() == 4);
-  CHECK(web.app().target == Amounts{8_m, 87381333_B});
+  web.run(1min, constant(1_m, 1_Mi), 1min);
+  CHECK(web.advice.recommendation.size() == 4);
+  CHECK(web.app().target == Amounts{33_m, 87381333_B});
   CHECK(web.advice.recommendation.at("mesh").target == web.app().target);
 }
 

@@ -22,6 +22,7 @@ TEST_CASE("a kill proves that the limit was needed, unless the node ran out") {
   const Bytes before = web.memory();
   web.kill();
   SECTION("its own limit") {
+    web.vpa.policies = {policy().at_most(8_Gi)};
     CHECK(web.observe());
     web.publish();
     CHECK(web.memory() == scale_down(2_Gi, 12, 10));
@@ -36,8 +37,34 @@ TEST_CASE("a kill proves that the limit was needed, unless the node ran out") {
   SECTION("the node, long before") {
     web.situation.node_out_of_memory = web.now - 1h;
     web.pass();
-    CHECK(web.memory() > 2_Gi);
+    CHECK(web.memory() > before * 3);
   }
+}
+
+TEST_CASE("without maxAllowed, a day's kills raise the limit at most fourfold") {
+  const Bytes request = GENERATE(2_Gi, 256_Mi, 64_Mi);
+  const Bytes limit = 2_Gi;
+  const Duration ran = GENERATE(Duration(1s), Duration(1h));
+  Watched leak(Algorithm::adaptive, container("app").memory(request, limit));
+  leak.pods[0].record.original["app"] = leak.pods[0].containers[0].resources;
+  const auto next_limit = [&] { return scale_down(leak.memory(), limit.count(), request.count()); };
+  const auto leak_for = [&](int hours) {
+    for (int hour = 0; hour < hours; ++hour) {
+      leak.kill(0, ran);
+      leak.pass();
+      leak.resize(container("app").memory(leak.memory(), next_limit()).resources);
+      leak.run(1h, constant(10_m, request == limit ? next_limit() : 16_Mi));
+      leak.restart();
+      leak.pass();
+    }
+  };
+  leak_for(1);
+  CHECK(next_limit() >= scale_down(limit, 12, 10));
+  leak_for(20);
+  CHECK(next_limit() == limit * 4);
+  leak.now += 4h;
+  leak_for(20);
+  CHECK(next_limit() == limit * 16);
 }
 
 TEST_CASE("a kill counts once, whatever the limit has become") {
@@ -138,13 +165,17 @@ TEST_CASE("an eviction for memory raises the target") {
 TEST_CASE("unknown usage keeps the size in use, and says so") {
   Watched web(any_algorithm(), container("app").cpu(2_cores).memory(4_Gi));
   CHECK(notes(web.pass(), Reason::usage_stale));
-  CHECK(web.app().target == Amounts{2_cores, 4_Gi});
-  CHECK(web.app().lower_bound == Amounts{0_m, 0_B});
+  CHECK(web.advice.recommendation.empty());
 
   SECTION("for one resource alone") {
     web.run(3 * day, constant(100_m, none), 1h);
     CHECK(web.cpu() < 150_m);
     CHECK(web.memory() == 4_Gi);
+    CHECK(web.app().lower_bound.memory == 0_B);
+  }
+  SECTION("under a target that was published before") {
+    web.vpa.recommendation["app"].uncapped_target = {1_cores, 5_Gi};
+    CHECK(web.pass().recommendation.at("app").target == Amounts{2_cores, 5_Gi});
   }
   SECTION("but not while the first sample may be on its way") {
     web.pods[0].containers[0].status.running_since = web.now - 1min;
@@ -295,6 +326,17 @@ TEST_CASE("the algorithm in force") {
   CHECK(web.history.algorithm(web.vpa) == AlgorithmChoice{Algorithm::adaptive, Source::annotation});
 }
 
+TEST_CASE("upstream's last memory target stands for a day, as its checkpoint lacks that day's peak") {
+  Watched web(Algorithm::classic);
+  web.run(3 * day, constant(1_cores, 1_Gi), 1h);
+  web.history.load(as_upstream_wrote(web.history.save()[0]), web.now);
+  web.vpa.recommendation["app"].uncapped_target.memory = 3_Gi;
+  web.run(23h, constant(1_cores, 1_Gi), 1h);
+  CHECK(web.memory() == 3_Gi);
+  web.run(2h, constant(1_cores, 1_Gi), 1h);
+  CHECK(web.memory() == 1238659775_B);
+}
+
 TEST_CASE("usage from before snug watched informs the first recommendation") {
   Watched web(any_algorithm());
   std::vector<UsageSeries> past(2);
@@ -326,6 +368,9 @@ TEST_CASE("any usage gives a target between its bounds") {
         web.kill();
       }
       web.run(gap, constant(Millicores(amount()), Bytes(amount())), gap);
+      if (web.advice.recommendation.empty()) {
+        continue;
+      }
       for_each_resource([&]<Unit U>(U zero) {
         RC_ASSERT(zero <= web.app().lower_bound.of<U>());
         RC_ASSERT(web.app().lower_bound.of<U>() <= web.app().target.of<U>());
