@@ -143,9 +143,9 @@ def test_the_debian_package_works_and_names_the_libraries_that_it_needs(tmp_path
 def test_a_clone_has_every_input_of_the_build_and_of_the_chart(tmp_path):
     clone = tmp_path / "clone"
     run(["git", "clone", "--quiet", "--depth=1", REPOSITORY.as_uri(), clone])
-    run(["cmake", "-S", clone, "--preset=release"])
+    run(["cmake", "-S", clone, "--preset=dev"])
 
-    commands = json.loads((clone / "build/compile_commands.json").read_text())
+    commands = json.loads((clone / "build/dev/compile_commands.json").read_text())
     sources = [Path(each["file"]) for each in commands]
     assert clone / "controller/main.cpp" in sources
     assert not [each["file"] for each in commands if f"{REPOSITORY}/" in each["command"]]

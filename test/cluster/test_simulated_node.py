@@ -4,6 +4,8 @@ import pytest
 
 from support.api import ApiError
 from support.handles import size
+from support.kubelet.clock import Clock
+from support.kubelet.container import Container
 from support.manifests import container
 from support.quantity import Mi, amount
 from support.waiting import consistently, eventually
@@ -83,6 +85,19 @@ def test_a_raise_while_the_container_is_down_needs_a_second_change_while_it_runs
     ns.resize(only_pod(web), memory="161Mi/161Mi")
     eventually(lambda: usage(ns) == [{"cpu": 10, "memory": 90 * Mi}])
     assert len(web.history.oom_kills()) == 3
+
+
+def test_a_resize_cuts_a_back_off_short_and_the_next_one_is_ten_seconds():
+    app, clock = Container(container(), is_init=False, restart_policy="Always"), Clock(now=0, speed=1)
+
+    def back_off():
+        app.start(clock)
+        app.die(clock, "OOMKilled", 137)
+        return app.restart_at
+
+    assert [back_off() for _ in range(4)] == [5, 10, 20, 40]
+    app.reset_back_off(clock)
+    assert [app.restart_at, back_off(), back_off()] == [5, 10, 20]
 
 
 @pytest.mark.parametrize("asked", [True, False])

@@ -13,7 +13,7 @@ from support.processes import free_port, program, require_running, run, spawn
 from support.waiting import eventually
 
 # Without the node lifecycle controller, simulated nodes need no heartbeat.
-_CONTROLLERS = (
+CONTROLLERS = (
     "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,cronjob,disruption,resourcequota,"
     "garbagecollector,namespace,serviceaccount,root-ca-cert-publisher"
 )
@@ -71,7 +71,7 @@ class ControlPlane:
         self._start(
             "kube-controller-manager",
             *client,
-            *([] if chosen else [f"--controllers={_CONTROLLERS}"]),
+            *([] if chosen else [f"--controllers={CONTROLLERS}"]),
             f"--root-ca-file={self.cluster.authority.certificate}",
             *self._controller_manager_flags,
         )

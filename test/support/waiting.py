@@ -14,7 +14,7 @@ def _name(check: Callable[[], object]) -> str:
     return f"the check at {code.co_filename}:{code.co_firstlineno}" if code else repr(check)
 
 
-def eventually(check: Callable[[], T], timeout: float = 60) -> T:
+def eventually(check: Callable[[], T], timeout: float = 60, pause: float = _POLL_SECONDS) -> T:
     """Repeats `check` until it gives a true value, and returns that. A failed `assert` in it counts as false."""
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout
@@ -27,10 +27,10 @@ def eventually(check: Callable[[], T], timeout: float = 60) -> T:
         except AssertionError:
             if late:
                 raise
-        time.sleep(_POLL_SECONDS)
+        time.sleep(pause)
 
 
-def consistently(check: Callable[[], object], seconds: float = 3) -> None:
+def consistently(check: Callable[[], object], seconds: float = 3, pause: float = _POLL_SECONDS) -> None:
     """Fails as soon as `check` gives a false value within `seconds`."""
     __tracebackhide__ = True
     start = time.monotonic()
@@ -40,4 +40,4 @@ def consistently(check: Callable[[], object], seconds: float = 3) -> None:
         assert value, f"{_name(check)} gave {value!r} after {elapsed:.1f} s"
         if elapsed > seconds:
             return
-        time.sleep(_POLL_SECONDS)
+        time.sleep(pause)

@@ -102,7 +102,7 @@ class Container:
             self.finish(clock)
 
     def cause_of_death(self, clock: Clock, pod_room: float) -> tuple[str, int] | None:
-        """The reason and exit code, if the running container ends now. `pod_room` is what the pod's cgroup leaves it."""
+        """The reason and exit code, if the running container ends now. `pod_room` is left in the pod's cgroup."""
         behaviour = self.behaviour
         room = min(limit(self.in_force, "memory"), pod_room)
         booting = self.has_allocated(clock) and not self._booted
@@ -129,7 +129,8 @@ class Container:
         self._crashes += 1
 
     def reset_back_off(self, clock: Clock) -> None:
-        self._crashes = 0
+        """The next start is early, and the one after it waits the shortest back-off."""
+        self._crashes = min(self._crashes, 1)
         self.restart_at = min(self.restart_at, clock.after(Delay.RESTART_WITHOUT_BACK_OFF))
 
     def finish(self, clock: Clock) -> None:

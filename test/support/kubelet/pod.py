@@ -81,6 +81,7 @@ class Pod:
         self._read_spec(script)
         if "deletionTimestamp" in self.object["metadata"]:
             self._terminate(clock)
+            resizer.observed_generation = self.object["metadata"].get("generation", 0)
         else:
             if self._spec_changed:
                 resizer.notice_change(clock)

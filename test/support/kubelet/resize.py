@@ -53,6 +53,8 @@ class Resizer:
         changing = [each for each in self._containers if each.in_force != each.allocated]
         if not changing:
             self.in_progress = {}
+        elif node.resize == "failing":
+            self.in_progress |= {"reason": "Error", "message": "rpc error: cannot update a stopped container"}
         elif node.resize != "stuck":
             self._apply(clock, changing)
 

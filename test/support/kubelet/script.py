@@ -42,8 +42,9 @@ class Behaviour:
     hides_last_state: bool = False
 
     #: What the pod's node does with a resize. `unsupported` reports no resources in the status, so the API server
-    #: refuses the resize; `silent` never acknowledges it; `stuck` accepts it and never finishes.
-    resize: Literal["works", "unsupported", "silent", "stuck", "deferred", "infeasible"] = "works"
+    #: refuses the resize; `silent` never acknowledges it; `stuck` accepts it and never finishes; `failing` does so
+    #: with the runtime's error, as for a container that has died while its status still says that it runs.
+    resize: Literal["works", "unsupported", "silent", "stuck", "failing", "deferred", "infeasible"] = "works"
     #: A limit raised while the container is down never reaches the pod's cgroup (kubernetes/kubernetes#138760).
     pod_cgroup_fault: bool = True
 
