@@ -3,24 +3,22 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <vector>
 
 namespace snug {
 namespace {
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> parts;
+/// Keeps no list of the parts, as a container's arguments can hold a million words.
+void for_each_part(std::string_view text, std::string_view separators, const auto& visit) {
   while (!text.empty()) {
     const std::size_t end = std::min(text.find_first_of(separators), text.size());
     if (end > 0) {
-      parts.push_back(text.substr(0, end));
+      visit(text.substr(0, end));
     }
     text.remove_prefix(std::min(end + 1, text.size()));
   }
-  return parts;
 }
 
-std::vector<std::string_view> shell_words(std::string_view text) { return split(text, " \t\n\"';"); }
+constexpr std::string_view between_shell_words = " \t\n\"';";
 
 /// Digits and one of `suffixes`, of which each is 1024 times the one before.
 std::optional<Bytes> parse_size(std::string_view text, const std::array<std::string_view, 5>& suffixes) {
@@ -51,16 +49,18 @@ std::optional<Bytes> parse_go_size(std::string_view text) {
 
 /// Where several flags set the heap, the largest is the safe guess: which one the JVM sees is up to its start script.
 void read_jvm_flags(std::string_view text, Runtime& runtime) {
-  for (const std::string_view word : shell_words(text)) {
+  for_each_part(text, between_shell_words, [&](std::string_view word) {
     const std::optional<Bytes> heap = heap_flag(word);
     runtime.max_heap = std::max(runtime.max_heap, heap);
     runtime.jvm = runtime.jvm || heap || word.starts_with("-XX:") || word.starts_with("-Xms");
-  }
+  });
 }
 
 bool starts_java(std::string_view text) {
-  return std::ranges::any_of(shell_words(text),
-                             [](std::string_view word) { return word == "java" || word.ends_with("/bin/java"); });
+  bool found = false;
+  for_each_part(text, between_shell_words,
+                [&](std::string_view word) { found |= word == "java" || word.ends_with("/bin/java"); });
+  return found;
 }
 
 bool is_jvm_variable(std::string_view name) {
@@ -73,8 +73,10 @@ bool is_jvm_image(std::string_view image) {
                                                    "amazoncorretto", "semeru", "sapmachine", "tomcat",  "jetty",
                                                    "wildfly",        "graalvm"};
   const std::string_view name_and_tag = image.substr(0, image.find('@')).substr(image.rfind('/', image.find('@')) + 1);
-  return std::ranges::any_of(split(name_and_tag, ":-_.0123456789"),
-                             [&](std::string_view part) { return std::ranges::find(names, part) != names.end(); });
+  bool found = false;
+  for_each_part(name_and_tag, ":-_.0123456789",
+                [&](std::string_view part) { found |= std::ranges::find(names, part) != names.end(); });
+  return found;
 }
 
 }  // namespace

@@ -7,9 +7,10 @@
 /// length in memory.
 namespace snug::review_limits {
 
-inline constexpr std::size_t values = 50'000;   ///< Past it: 413.
-inline constexpr std::size_t containers = 128;  ///< A pod with more goes in as it is.
-inline constexpr std::size_t remarks = 32;      ///< Of errors and of warnings, in one answer.
+inline constexpr std::size_t values = 50'000;     ///< Past it: 413.
+inline constexpr std::size_t containers = 128;    ///< A pod with more goes in as it is.
+inline constexpr std::size_t remarks = 32;        ///< Of errors and of warnings, in one answer.
+inline constexpr std::size_t quoted_bytes = 400;  ///< Of any one text in an answer.
 
 /// The API server refuses a pod whose annotations are longer together.
 inline constexpr std::size_t annotation_bytes = 256 << 10;

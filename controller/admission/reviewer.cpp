@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "controller/admission/limits.h"
 #include "controller/admission/pod_patch.h"
 #include "controller/admission/probe.h"
@@ -31,16 +33,21 @@ bool is_json(const http::Request& request) {
   return type.substr(0, type.find(';')) == "application/json";
 }
 
-std::size_t container_count(Json pod) {
-  return pod["spec"]["containers"].items().size() + pod["spec"]["initContainers"].items().size();
-}
-
 std::size_t annotation_bytes(Json pod) {
   std::size_t bytes = 0;
   for (const auto& [key, value] : pod["metadata"]["annotations"].members()) {
     bytes += key.size() + value.text().size();
   }
   return bytes;
+}
+
+/// Checked before the pod is decoded. Most that fail are for the API server to refuse.
+bool is_of_ordinary_size(Json pod) {
+  constexpr std::size_t longest_name = 63;
+  std::vector<Json> containers = pod["spec"]["containers"].items();
+  std::ranges::copy(pod["spec"]["initContainers"].items(), std::back_inserter(containers));
+  return containers.size() <= review_limits::containers && annotation_bytes(pod) <= review_limits::annotation_bytes &&
+         std::ranges::all_of(containers, [](Json each) { return each["name"].text().size() <= longest_name; });
 }
 
 std::string describe(const Sizes& sizes, const Sizes& unless_as_in) {
@@ -63,7 +70,7 @@ void log_sizing(Json request, const PodSizing& sizing, bool dry_run) {
   (routine ? log::debug : log::info)(
       dry_run ? "would size a new pod" : "sized a new pod",
       {{"vpa", to_string(sizing.vpa->key)},
-       {"pod", metadata[metadata["name"].text().empty() ? "generateName" : "name"].text()},
+       {"pod", metadata[metadata["name"].text().empty() ? "generateName" : "name"].text().substr(0, 253)},
        {"from", describe(sizing.original, sizing.boosted)},
        {"to", describe(sizing.boosted, sizing.original)},
        {"cuts", cuts}});
@@ -144,7 +151,7 @@ Ruling Reviewer::review(Json request, std::string_view resource, Time now) const
 Ruling Reviewer::review_pod(Json request, Time now) const {
   const std::string ns = request["namespace"].string();
   if (request["operation"].text() != "CREATE" || !settings_.scope.contains(ns) || !settings_.synced() ||
-      upstream_acts_in(cache_, ns) || container_count(request["object"]) > review_limits::containers) {
+      upstream_acts_in(cache_, ns) || !is_of_ordinary_size(request["object"])) {
     return {};
   }
   Pod pod = decode_pod(request["object"]);

@@ -24,8 +24,19 @@ std::string annotation_path(std::string_view key) {
   return path;
 }
 
-std::span<const Remark> first_few(const std::vector<Remark>& remarks) {
-  return {remarks.data(), std::min(remarks.size(), review_limits::remarks)};
+/// An answer waits in memory until its client reads it, so it repeats only so much of the request.
+std::string abridged(std::string_view text) {
+  constexpr std::size_t half = review_limits::quoted_bytes / 2;
+  return text.size() <= 2 * half ? std::string(text)
+                                 : fmt::format("{}...{}", text.substr(0, half), text.substr(text.size() - half));
+}
+
+std::vector<Remark> first_few(const std::vector<Remark>& remarks) {
+  std::vector<Remark> few;
+  for (const Remark& remark : std::span(remarks).first(std::min(remarks.size(), review_limits::remarks))) {
+    few.push_back({abridged(remark.field), abridged(remark.message), remark.missing});
+  }
+  return few;
 }
 
 /// As the API server words its own refusals, so that kubectl lists the fields.
@@ -38,7 +49,7 @@ std::string invalid_status(Json request, const std::vector<Remark>& errors) {
                                  json_quote(error.message)));
     lines.push_back(to_string(error));
   }
-  const std::string_view name = request["name"].text();
+  const std::string name = abridged(request["name"].text());
   return fmt::format(
       R"({{"status":"Failure","code":422,"reason":"Invalid","message":{},)"
       R"("details":{{"group":"autoscaling.k8s.io","kind":"VerticalPodAutoscaler","name":{},"causes":[{}]}}}})",
@@ -69,7 +80,7 @@ void JsonPatch::append(const std::string& operation) { operations_ += (operation
 
 std::string encode_review(Json request, const Ruling& ruling) {
   const bool allowed = ruling.findings.errors.empty();
-  std::string response = fmt::format(R"("uid":{},"allowed":{})", json_quote(request["uid"].text()), allowed);
+  std::string response = fmt::format(R"("uid":{},"allowed":{})", json_quote(abridged(request["uid"].text())), allowed);
   if (!allowed) {
     response += R"(,"status":)" + invalid_status(request, ruling.findings.errors);
   } else if (!ruling.patch.empty()) {

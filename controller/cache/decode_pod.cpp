@@ -151,16 +151,20 @@ void read_annotations(Json annotations, Pod& pod) {
   pod.do_not_disrupt = decode_switch(annotations["karpenter.sh/do-not-disrupt"].text()) == true ||
                        decode_switch(annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"].text()) == false;
   pod.admitted = annotations[annotation::observed_containers].present();
-  const auto observed = split_list(annotations[annotation::observed_containers].text());
-  const std::string_view skip = annotations[annotation::skip].text();
-  const auto skipped = split_list(skip);
-  const auto lists = [](const auto& names, std::string_view name) {
-    return std::ranges::find(names, name) != names.end();
+  // A pod's author can make these lists long.
+  const auto sorted = [&](std::string_view key) {
+    auto names = split_list(annotations[key].text());
+    std::ranges::sort(names);
+    return names;
   };
+  const auto observed = sorted(annotation::observed_containers);
+  const auto skipped = sorted(annotation::skip);
+  const bool skips_all = decode_switch(annotations[annotation::skip].text()) == true;
+  const auto lists = [](const auto& names, std::string_view name) { return std::ranges::binary_search(names, name); };
   for (Container& container : pod.containers) {
     container.unobserved =
         container.kind == ContainerKind::regular && !observed.empty() && !lists(observed, container.name);
-    container.skipped = decode_switch(skip) == true || lists(skipped, container.name);
+    container.skipped = skips_all || lists(skipped, container.name);
     container.runtime.jvm |= annotations[annotation::runtime].text() == "jvm";
     container.before_boost = decode_before_boost(annotations[std::string(annotation::boost_prefix) + container.name]);
   }

@@ -56,6 +56,9 @@ def test_a_body_is_reviewed_up_to_each_limit_and_refused_past_it(ns, snug, web):
     nameless = {"spec": {"resourcePolicy": {"containerPolicies": [{}] * 20_000}}}
     _, text = post(snug, review_of(ns.name, nameless, "autoscaling.k8s.io", "verticalpodautoscalers"))
     assert len(json.loads(text)["response"]["status"]["details"]["causes"]) == 32
+    wordy = {"spec": {"updatePolicy": {"updateMode": "é" * (MiB // 2)}}}
+    _, text = post(snug, review_of(ns.name, wordy, "autoscaling.k8s.io", "verticalpodautoscalers"))
+    assert len(text) < 4000 and "is not one of Off, Initial" in json.loads(text)["response"]["status"]["message"]
     assert is_sized(ns, web)
 
 
