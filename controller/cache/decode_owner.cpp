@@ -74,8 +74,12 @@ Owner decode_owner(Json object, std::string group, std::string kind) {
   const Json strategy = spec["strategy"].present() ? spec["strategy"] : spec["updateStrategy"];
   owner.replicas = decode_replicas(object, owner.self);
   owner.surge = decode_surge(strategy["rollingUpdate"]["maxSurge"], std::max(owner.replicas.value_or(0), 0));
-  owner.pod_template = decode_template(pod_template);
-  if (owner.self.kind != "ReplicaSet" || !owner.owner) {  // The many old ReplicaSets of a Deployment need none.
+  // A Deployment has many old ReplicaSets. A rollback gives it the template of the one that it wakes.
+  const bool of_deployment = owner.self.kind == "ReplicaSet" && owner.owner && owner.owner->kind == "Deployment";
+  if (!of_deployment || owner.replicas != 0 || object["status"]["replicas"].integer() != 0) {
+    owner.pod_template = decode_template(pod_template);
+  }
+  if (owner.self.kind != "ReplicaSet" || !owner.owner) {
     owner.selector = decode_selector(spec, pod_template, owner.self);
   }
   owner.update_revision = object["status"]["updateRevision"].string();

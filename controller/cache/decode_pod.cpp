@@ -76,6 +76,13 @@ ContainerStatus decode_container_status(Json json) {
           .last_termination = decode_termination(json["lastState"]["terminated"])};
 }
 
+/// Nearly every pod has these two. They open no node to it, as such a node also has the same taint with `NoSchedule`.
+bool is_default_toleration(Json toleration) {
+  const std::string_view key = toleration["key"].text();
+  return toleration["tolerationSeconds"].present() &&
+         (key == "node.kubernetes.io/not-ready" || key == "node.kubernetes.io/unreachable");
+}
+
 Placement decode_placement(Json spec) {
   Placement placement{.node_selector = decode_label_map(spec["nodeSelector"])};
   const Json required = spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
@@ -84,6 +91,9 @@ Placement decode_placement(Json spec) {
     std::ranges::move(decode_requirements(term["matchFields"]), std::back_inserter(all));
   }
   for (const Json json : spec["tolerations"].items()) {
+    if (is_default_toleration(json)) {
+      continue;
+    }
     const bool any_value = json["operator"].text() == "Exists";
     placement.tolerations.push_back({.key = json["key"].string(),
                                      .value = any_value ? std::nullopt : std::optional(json["value"].string()),

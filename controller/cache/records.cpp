@@ -212,7 +212,9 @@ void read(Json json, std::string_view key, T& value) {
     read(json, key, value.emplace());
   } else if constexpr (is_a<T, std::vector>) {
     require(json.is_array(), key);
-    for (const Json item : json.items()) {
+    const auto items = json.items();
+    value.reserve(items.size());
+    for (const Json item : items) {
       read(item, key, value.emplace_back());
     }
   } else if constexpr (is_a<T, std::map>) {

@@ -6,6 +6,7 @@
 #include <prometheus/text_serializer.h>
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 #include <utility>
 
@@ -41,8 +42,14 @@ Counter Metrics::counter(const std::string& name, const std::string& help) {
 
 Histogram Metrics::histogram(const std::string& name, const std::string& help, std::vector<double> bounds) {
   auto& family = prometheus::BuildHistogram().Name(name).Help(help).Register(state_->registry);
-  return [&family, bounds = std::move(bounds)](const Labels& labels, double value) {
-    family.Add(as_map(labels), bounds).Observe(value);
+  // The family builds a new histogram for every look-up, and some are observed for each usage sample.
+  const auto known = std::make_shared<std::map<Labels, prometheus::Histogram*>>();
+  return [&family, known, bounds = std::move(bounds)](const Labels& labels, double value) {
+    prometheus::Histogram*& series = (*known)[labels];
+    if (series == nullptr) {
+      series = &family.Add(as_map(labels), bounds);
+    }
+    series->Observe(value);
   };
 }
 

@@ -1,5 +1,6 @@
 """The benchmark's cluster: Deployments with a VPA, 3 ReplicaSets and 5 pods of 2 containers, and a node per 50 pods.
 
+Every pod asks for over twice the CPU that it uses, so snug resizes them all.
 The objects are written directly, as the workload controllers would leave them. That takes a fraction of the time.
 """
 
@@ -37,7 +38,7 @@ def node_name(index: int) -> str:
 def _template(name: str, revision: int, labels: Json = {}) -> Json:
     env = {f"SETTING_NUMBER_{number}": f"the value of setting {number} for {name}" for number in range(12)}
     containers = [
-        manifests.container(each, cpu="250m/1", memory="512Mi/1Gi", env=env, image=f"{name}-{each}:1.{revision}")
+        manifests.container(each, cpu="500m/2", memory="512Mi/1Gi", env=env, image=f"{name}-{each}:1.{revision}")
         for each in ("app", "proxy")
     ]
     return {"metadata": {"labels": {"app": name, **labels}}, "spec": {"containers": containers}}

@@ -11,10 +11,9 @@ from bench import admission, load
 from bench.process import cpu_seconds, resident_mib, show
 from support.api import Json, path_of
 from support.cluster import Cluster
-from support.journal import History
+from support.handles import Pod
 from support.kubelet import script
 from support.snug import Installation, Snug
-from support.waiting import eventually
 
 INTERVAL = 60
 SCRAPE_INTERVAL = 30
@@ -42,13 +41,14 @@ def oldest_checkpoint(cluster: Cluster, expected: int) -> float:
 
 
 def kill_to_resize(cluster: Cluster, pod: Json) -> float:
+    """Between the two watch events."""
     name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
-    history = History(cluster.journals / namespace, pod["metadata"]["labels"]["app"])
-    history.clear()
+    events = cluster.api.watch(path_of("Pod", namespace=namespace), fieldSelector=f"metadata.name={name}")
+    before = Pod(next(events)[1]).spec_size()
     spike = script.entries(name, "app", {"spike": uuid.uuid4().hex})
     cluster.api.patch(path_of("ConfigMap", script.CONFIG_MAP, namespace), {"data": spike})
-    killed = eventually(history.oom_kills)[0].at
-    return eventually(lambda: [each.at for each in history.patches() if each.pod == name])[0] - killed
+    killed = next(time.time() for _, seen in events if "OOMKilled" in str(seen["status"]))
+    return next(time.time() for _, seen in events if Pod(seen).spec_size() != before) - killed
 
 
 def measure_admission(snug: Snug, pods: list[Json], pass_begins: float) -> None:
@@ -71,13 +71,14 @@ def measure(cluster: Cluster, snug: Snug, pods: int, minutes: int) -> None:
     pid = snug.process.pid
     show("From start to ready", started - began, "s")
 
-    actions = scrape_for(snug, minutes * 30, "snug_actions_total")
-    show(f"Resizes in the first {minutes / 2:g} minutes", actions, "")
+    while scrape_for(snug, 2 * INTERVAL, "snug_actions_total"):
+        pass
+    show(f"Resizes until at rest, after {(time.time() - started) / 60:.0f} minutes", snug.metric("snug_actions_total"), "")
     before = cpu_seconds(pid), time.time()
-    requests = scrape_for(snug, minutes * 30)
+    requests = scrape_for(snug, minutes * 60)
     elapsed = time.time() - before[1]
-    show(f"CPU in the next {minutes / 2:g} minutes", 1000 * (cpu_seconds(pid) - before[0]) / elapsed, "millicores")
-    show("API requests in that time", 60 * requests / elapsed, "a minute")
+    show(f"CPU at rest, over {minutes} minutes", 1000 * (cpu_seconds(pid) - before[0]) / elapsed, "millicores")
+    show("API requests at rest", 60 * requests / elapsed, "a minute")
     workloads = pods // load.REPLICAS
     show("Age of the oldest checkpoint", oldest_checkpoint(cluster, 2 * workloads) / 60, "minutes")
 
@@ -100,7 +101,7 @@ def measure(cluster: Cluster, snug: Snug, pods: int, minutes: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pods", type=int, default=10_000, help="a multiple of 50")
-    parser.add_argument("--minutes", type=int, default=20, help="half to settle, and half to measure at rest")
+    parser.add_argument("--minutes", type=int, default=10, help="how long to measure at rest")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="snug-bench-") as folder:
         print(f"Creating {options.pods} pods on a real API server, with simulated nodes", flush=True)
