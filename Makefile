@@ -4,7 +4,7 @@
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 # Cluster tests mostly wait, so there are more workers than cores.
-PYTEST ?= $(PYTHON) -m pytest --quiet --numprocesses=6
+PYTEST ?= $(PYTHON) -m pytest --quiet --numprocesses=10
 COMPAT_VERSIONS ?= 1.33.4 1.32.3
 
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
@@ -47,8 +47,10 @@ test-cluster: setup build
 
 test-sanitize: setup
 	cmake --preset sanitize
-	cmake --build build/sanitize --parallel $(JOBS) --target unit_tests
+	cmake --build build/sanitize --parallel $(JOBS) --target unit_tests snug fit_samples
 	ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
+	SNUG_BINARY=build/sanitize/snug ASAN_OPTIONS=verify_asan_link_order=0 \
+	  $(PYTEST) --ignore=test/cluster/test_packaging.py $(ARGS)
 
 test-compat: setup build
 	set -e; for version in $(COMPAT_VERSIONS); do \
