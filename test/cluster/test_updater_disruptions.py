@@ -25,7 +25,7 @@ def test_six_pods_whose_resize_restarts_them_go_one_at_a_time_even_if_snug_is_ki
     vpa = grow(ns.vpa(web))
     snug.start(EVICTING, "--leader-elect=false")
 
-    eventually(lambda: 512 * Mi in memories(web) and reserved(pdb))
+    eventually(lambda: len(web.history.entries("down")) >= 2)
     snug.kill()
     snug.restart()
 

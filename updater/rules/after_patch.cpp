@@ -81,13 +81,17 @@ Changes growth_of(const Candidate& candidate) {
   return changes;
 }
 
-bool target_fell(const Pass& pass, const Candidate& candidate) {
-  const Reason reason = candidate.record.resize->reason;
-  return reason == Reason::off_target && std::ranges::any_of(growth_of(candidate), [&](const Change& change) {
-           const Resources aim{.requests = held_aim(pass.vpa, *candidate.pod, *change.container, pass.now)};
-           const Resources asked{.requests = change.to.requests};
-           return exceeds(asked, aim) && noticeable(asked, part_of(aim, change.resource));
-         });
+/// By what `fit` makes of the target, or the same size would be asked for again.
+bool target_fell(const Pass& pass, Candidate& candidate) {
+  if (candidate.record.resize->reason != Reason::off_target) {
+    return false;
+  }
+  const Sizes wanted = fit_in_place(pass, candidate, held_targets(pass, candidate), {}).sizes;
+  return std::ranges::any_of(growth_of(candidate), [&](const Change& change) {
+    const Resources asked{.requests = change.to.requests};
+    const Resources aim{.requests = part_of(size_of(wanted, change.container->name), change.resource).requests};
+    return exceeds(asked, aim) && noticeable(asked, aim);
+  });
 }
 
 /// A restarting resize does not wait: it holds a PDB's budget, and could strike at any moment.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "updater/refusals.h"
 #include "updater/rules/rules.h"
 #include "updater/sizes.h"
 
@@ -117,7 +118,7 @@ void sort_changes_by_cost(Pass& pass, Candidate& candidate) {
 void take_what_fits(Pass& pass, Candidate& candidate) {
   const std::optional<Totals> room = room_beside(candidate);
   const Targets targets = room ? targets_within(*room, candidate.obstacles, pass.now) : Targets{};
-  if (targets.empty()) {
+  if (targets.empty() || std::ranges::count(pass.filled_nodes, candidate.member->node) > 0) {
     return;
   }
   Changes changes = changes_between(*candidate.pod, candidate.spec, fit_in_place(pass, candidate, targets, {}).sizes);
@@ -126,12 +127,16 @@ void take_what_fits(Pass& pass, Candidate& candidate) {
     return change.is_decrease() || !noticeable({.requests = change.from.requests}, {.requests = change.to.requests}) ||
            std::ranges::any_of(candidate.record.refusals, [&](const Refusal& refusal) {
              const Resources asked = part_of(size_of(refusal.asked, change.container->name), change.resource);
-             return asked.requests != Amounts{} && !exceeds({.requests = asked.requests}, change.to);
+             return pass.now < expiry_of(refusal) && asked.requests != Amounts{} &&
+                    !exceeds({.requests = asked.requests}, change.to);
            });
   });
   candidate.free.clear();
   file_by_cost(pass, candidate, changes);
   resize_freely(pass, candidate, candidate.free, Reason::resize_deferred);
+  if (candidate.taken) {
+    pass.filled_nodes.push_back(candidate.member->node);
+  }
 }
 
 }  // namespace snug::planning

@@ -93,8 +93,6 @@ std::optional<Hold> below_floor(const Pass& pass, const Candidate& candidate, co
   return below ? std::optional(held(Reason::floor, "the replacement would lose a recent raise")) : std::nullopt;
 }
 
-bool holds(const Totals& room, const Totals& need) { return room.cpu >= need.cpu && room.memory >= need.memory; }
-
 /// Replacements that are still on their way will take room too, on nodes that snug cannot know.
 std::optional<Hold> no_room(const Pass& pass, Candidate& candidate, const Pod& replacement) {
   const Pod& pod = *candidate.pod;
@@ -103,7 +101,8 @@ std::optional<Hold> no_room(const Pass& pass, Candidate& candidate, const Pod& r
   const Totals has = total_requests(with_sizes(pod, candidate.spec));
   const Totals each = total_requests(replacement);
   const bool nodes_unknown = node == nullptr && surroundings.nodes.largest.empty();
-  if (holds(has, each) || nodes_unknown || has_room_for(replacement, {.declared_nodes = surroundings.declared_nodes})) {
+  if (covers(has, each) || nodes_unknown ||
+      has_room_for(replacement, {.declared_nodes = surroundings.declared_nodes})) {
     return std::nullopt;
   }
   const auto pods = std::ranges::count(pass.record.disruptions, true, &Disruption::eviction) + 1;
@@ -115,9 +114,9 @@ std::optional<Hold> no_room(const Pass& pass, Candidate& candidate, const Pod& r
   }
   const bool fits_here =
       beside && node->schedulable &&
-      holds({beside->cpu + has.cpu, beside->memory + has.memory}, pinned_to_node(pod.placement) ? each : need);
+      covers({beside->cpu + has.cpu, beside->memory + has.memory}, pinned_to_node(pod.placement) ? each : need);
   if (fits_here ||
-      std::ranges::any_of(surroundings.nodes.free, [&](const Totals& room) { return holds(room, need); })) {
+      std::ranges::any_of(surroundings.nodes.free, [&](const Totals& room) { return covers(room, need); })) {
     return std::nullopt;
   }
   return held(pinned_to_node(pod.placement) ? Reason::pinned_to_node : Reason::no_room,

@@ -97,15 +97,19 @@ void set_aside(Candidate& candidate, const Change& change, Reason reason, const 
 
 /// The API server does not say which part of a resize it objects to, so after a refusal they go one at a time.
 void split_refused(const Pass& pass, Candidate& candidate, Changes& changes) {
-  if (changes.size() > 1 && std::ranges::any_of(candidate.record.refusals, [&](const Refusal& refusal) {
-        const bool by_server = refusal.reason == Reason::resize_refused || refusal.reason == Reason::side_effects ||
-                               refusal.reason == Reason::qos_class;
-        return by_server && pass.now < expiry_of(refusal) && repeats(refusal, changes);
-      })) {
-    // Increases first, since a decrease may have to wait.
-    std::ranges::stable_partition(changes, [](const Change& change) { return !change.is_decrease(); });
-    changes.resize(1);
+  const auto refusal = std::ranges::find_if(candidate.record.refusals, [&](const Refusal& each) {
+    const bool by_server = each.reason == Reason::resize_refused || each.reason == Reason::side_effects ||
+                           each.reason == Reason::qos_class;
+    return by_server && pass.now < expiry_of(each) && repeats(each, changes);
+  });
+  if (changes.size() < 2 || refusal == candidate.record.refusals.end()) {
+    return;
   }
+  hold(candidate, held(refusal->reason, refusal->message));
+  // The one that is least likely to have to wait.
+  changes = {std::ranges::min(changes, {}, [&](const Change& change) {
+    return std::pair(cost_of(*change.container, change.resource, pass.record), change.is_decrease());
+  })};
 }
 
 }  // namespace

@@ -69,7 +69,8 @@ struct Pass {
   std::vector<Candidate> candidates;
   std::map<std::optional<OwnerRef>, Group> groups;
   ByName<int> evictions_by_pdb;
-  std::vector<const Pdb*> written_pdbs;  ///< A second write in one plan would only conflict.
+  std::vector<const Pdb*> written_pdbs;   ///< A second write in one plan would only conflict.
+  std::vector<const Node*> filled_nodes;  ///< A pod has taken what room they had.
   std::optional<Time> trial_until;
   Plan plan;
 };

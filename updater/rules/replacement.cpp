@@ -35,7 +35,9 @@ bool arrived_unchanged(const Pass& pass, Candidate& newcomer, const Sizes& expec
 /// The pod is still there: the eviction was refused or lost, or has yet to show.
 bool may_still_go(Pass& pass, const Disruption& disruption, const Candidate& candidate) {
   const auto& failures = candidate.record.failures;
-  if (!(failures && failures->last >= disruption.at) && waits_until(pass, disruption.at + time_to_go)) {
+  // Only the PDB's answer is final. A call that timed out may still arrive.
+  const bool refused = failures && failures->last >= disruption.at && failures->reason == Reason::pdb_exhausted;
+  if (!refused && waits_until(pass, disruption.at + time_to_go)) {
     return true;
   }
   std::erase_if(pass.record.changes, [&](const PastChange& change) {

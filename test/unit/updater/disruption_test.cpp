@@ -139,6 +139,18 @@ TEST_CASE("the next eviction waits for the replacement, and does not come if tha
   CHECK(plan(stopped, noon + 31min) == evicts(1));
 }
 
+TEST_CASE("an eviction that got no answer may still arrive, so no other pod goes in its place") {
+  const auto failed = [](Reason reason) {
+    return planned(recreating(2), noon).with_first_pod([&](Pod& pod) {
+      pod.deleting = false;
+      pod.record.failures = {.reason = reason, .last = noon};
+    });
+  };
+  CHECK(plan(failed(Reason::api_error), noon + 29s) == waits(Reason::eviction_tolerance));
+  CHECK(plan(failed(Reason::api_error), noon + 30s) == evicts(1));
+  CHECK(plan(failed(Reason::pdb_exhausted), noon + 1s) == evicts(1));
+}
+
 TEST_CASE("the cluster-wide limit counts disruptions a minute, and those under way") {
   DisruptionLimit limit({.disruptions_per_minute = 3, .disruptions_at_once = 4});
   limit.charge({"shop", "web"}, plan(recreating(4), noon), noon);

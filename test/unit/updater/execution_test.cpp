@@ -76,6 +76,15 @@ TEST_CASE("a refusal leads to an eviction only if that cures it") {
   CHECK(next(0, Status::forbidden, "a policy denied the request") == waits(Reason::resize_refused));
 }
 
+TEST_CASE("the parts of a refused resize go one at a time, the free one first") {
+  const Scene web = workload(1, app).with_target("app", 50_m, 512_Mi).with_first_pod([](Pod& pod) {
+    const Sizes both{{"app", {.requests = {50_m, 512_Mi}}}};
+    pod.record.refusals = {{.reason = Reason::resize_refused, .asked = both, .at = noon}};
+  });
+  CHECK(new_size(plan(web, noon)) == app.cpu(50_m).resources);
+  CHECK(plan(web.with([](Scene& s) { s.vpa.paused_until = Time::max(); }), noon) == waits(Reason::resize_refused));
+}
+
 TEST_CASE("a call that fails for a passing cause is tried again after a while, and never leads to an eviction") {
   const Run run(3, {GENERATE(Status::throttled, Status::unavailable)});
   CHECK(run.execution.result() == Result::failed);

@@ -147,6 +147,17 @@ TEST_CASE("a Deferred resize waits five minutes, and is then put back") {
         resizes(1, Reason::resize_deferred));
 }
 
+TEST_CASE("what room a node has left goes to one pod") {
+  const Scene web =
+      workload(2, app).in_mode(UpdateMode::in_place).tried().with_target("app", 2_cores).with([](Scene& s) {
+        s.node.requested = {15_cores, 2_Gi};
+        for (Pod& pod : s.pods) {
+          pod.record.refusals = {{Reason::resize_deferred, {{"app", {.requests = {2_cores}}}}, noon}};
+        }
+      });
+  CHECK(plan(web, noon + 5min) == resizes(1, Reason::resize_deferred));
+}
+
 TEST_CASE("an Infeasible resize is put back at once, and only a smaller one is tried") {
   const Scene web = growing(UpdateMode::in_place).answered(Answer::infeasible);
   CHECK(new_size(plan(web, noon + 1s)) == app.resources);

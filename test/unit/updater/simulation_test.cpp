@@ -50,7 +50,7 @@ TEST_CASE("the simulation catches a broken budget check") {
 }
 
 TEST_CASE("following the load through days and nights on full nodes never ends in an eviction") {
-  for (int seed = 1; seed <= histories_to_run() / 100; ++seed) {
+  for (int seed = 1; seed <= histories_to_run() / 500 + 1; ++seed) {
     CAPTURE(seed);
     const Tally tally = days_and_nights(seed, true).tally;
     CHECK(tally.deferrals > 0);

@@ -137,6 +137,9 @@ void Cluster::use_budget(Replica& replica) {
   if (setup.max_unavailable && down > *setup.max_unavailable) {
     throw Violation("the PDB is exceeded");
   }
+  if (!setup.max_unavailable && down > std::max(static_cast<int>(setup.replicas * setup.tolerance), 1)) {
+    throw Violation("the eviction tolerance is exceeded");
+  }
 }
 
 }  // namespace snug::simulation

@@ -43,6 +43,7 @@ struct Setup {
   int minor = 34;
   int replicas = 3;
   std::optional<int> max_unavailable;  ///< Empty for no PDB.
+  double tolerance = 0.5;              ///< The share that may be down without one.
   Container container;
   bool restarts_unasked = false;  ///< On a change of memory.
   bool has_readiness_probe = false;

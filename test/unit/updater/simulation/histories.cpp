@@ -17,6 +17,7 @@ Setup random_setup(Dice& dice) {
               .minor = dice.one_of({34, 34, 34, 34, 34, 33, 33, 32}),
               .replicas = dice.between(1, 4),
               .max_unavailable = dice.one_of<std::optional<int>>({1, 1, 1, 1, 2, std::nullopt}),
+              .tolerance = dice.one_of({0.5, 0.5, 1.0}),
               .container = {.name = "app", .restarts_on_resize = {dice.percent(10), dice.percent(60)}},
               .has_readiness_probe = dice.percent(50)};
   setup.restarts_unasked = !setup.container.restarts_on_resize.memory && dice.percent(20);
@@ -49,7 +50,7 @@ class History {
   History(std::uint64_t seed, Sabotage sabotage)
       : dice_(seed),
         cluster_(random_setup(dice_), dice_),
-        snug_(cluster_, dice_, {.min_replicas = dice_.between(1, 2), .eviction_tolerance = dice_.one_of({0.5, 1.0})},
+        snug_(cluster_, dice_, {.min_replicas = dice_.between(1, 2), .eviction_tolerance = cluster_.setup.tolerance},
               sabotage) {}
 
   Result run(std::string* story) {
@@ -140,7 +141,12 @@ class History {
               dice_.one_of({200_Mi, 512_Mi, 530_Mi, 1_Gi, 3_Gi}));
   }
   void move_load() { follow(cluster_, dice_.one_of({50_m, 150_m, 400_m})); }
-  void drain() { cluster_.tally.drains_refused += cluster_.evict(any_replica()) == Reply::Status::ok ? 0 : 1; }
+  /// Only where there is a PDB, so that without one every disruption is snug's.
+  void drain() {
+    if (cluster_.pdb && cluster_.evict(any_replica()) != Reply::Status::ok) {
+      ++cluster_.tally.drains_refused;
+    }
+  }
   void roll_out() { cluster_.roll_out(); }
   void fill_node() { fill(cluster_, any_machine()); }
   void spike() { cluster_.kill(any_replica()); }
