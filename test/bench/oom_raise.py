@@ -6,23 +6,29 @@ import tempfile
 import time
 from pathlib import Path
 
+from support.handles import Size
+from support.journal import Entry
 from support.local_cluster import local_cluster
 from support.manifests import container
 from support.namespace import Namespace
+from support.quantity import Mi
 from support.snug import Installation, Snug
 from support.waiting import eventually
 
 
 def seconds_to_raise(ns: Namespace, name: str) -> float:
     """One of three pods starts to need more than its limit, under a VPA that is a moment old."""
-    web = ns.workload(name, container(memory="64Mi/64Mi"), replicas=3)
+    web = ns.workload(name, container(memory="512Mi/512Mi"), replicas=3)
     ns.vpa(web)
     time.sleep(1)
-    web.behave(pod=web.pods()[0], memory="100Mi")
+    web.behave(pod=web.pods()[0], memory="600Mi")
     kill = eventually(web.history.oom_kills)[0]
-    raised = eventually(lambda: [each for each in web.history.patches() if each.uid == kill.uid], timeout=300)[0]
-    assert raised.resources["app"]["limits"]["memory"] != "64Mi"
-    return raised.at - kill.at
+
+    def raises() -> list[Entry]:
+        patches = [each for each in web.history.patches() if each.uid == kill.uid]
+        return [each for each in patches if Size.of(each.resources["app"]).memory_limit != 512 * Mi]
+
+    return eventually(raises, timeout=300)[0].at - kill.at
 
 
 def main() -> None:
