@@ -32,6 +32,20 @@ std::vector<const Vpa*> wanting_past(const std::vector<Subject>& subjects, const
   return vpas;
 }
 
+void warn_of_unknown_label(const std::string& name, const std::vector<Subject>& subjects, Snapshot& snapshot) {
+  std::vector<std::string> known;
+  for (const Subject& subject : subjects) {
+    std::ranges::copy(std::views::keys(subject.labels), std::back_inserter(known));
+    if (const Namespace* space = snapshot.cache.namespaces.find({.name = subject.vpa.key.ns})) {
+      std::ranges::copy(std::views::keys(space->labels), std::back_inserter(known));
+    }
+  }
+  if (std::ranges::find(known, name) == known.end()) {
+    snapshot.warnings.push_back(
+        fmt::format("--group-by: no workload has the label \"{}\".{}", name, inspect::suggestion(name, known)));
+  }
+}
+
 std::string formatted(const report::Report& report, const Snapshot& snapshot, const std::string& format) {
   if (format == "json" || format == "yaml") {
     const output::Value document = as_document(report, snapshot);
@@ -73,6 +87,13 @@ int run(ReportOptions& options) {
     return print_vpas(subjects, snapshot);
   }
   const bool complete = read_past(options, wanting_past(subjects, snapshot, options.output == "html"), snapshot);
+  if (!snapshot.past.empty() && snapshot.installs.running.empty() && options.run_flags.empty()) {
+    snapshot.warnings.emplace_back(
+        "No pod of snug was found, so sizes from Prometheus assume its default flags. Give others with --run-flag.");
+  }
+  if (!options.rules.label.empty() && !subjects.empty()) {
+    warn_of_unknown_label(options.rules.label, subjects, snapshot);
+  }
   const report::Report report = summarise(snapshot, subjects, options.rules);
   print(snapshot, formatted(report, snapshot, options.output));
   if (!complete) {

@@ -148,10 +148,8 @@ std::string why_idle(const Explanation& explanation, const Pod& pod) {
 RecentUsage recent_usage(const Snapshot& snapshot, const Vpa& vpa, Duration stale_after) {
   RecentUsage usage(stale_after);
   for (const Pod* pod : live_pods(snapshot.cache, vpa)) {
-    if (const auto found = snapshot.usage.find(pod->key); found != snapshot.usage.end()) {
-      for (const auto& [container, sample] : found->second) {
-        usage.add(pod->key, container, sample, snapshot.now);
-      }
+    for (const auto& [container, sample] : inspect::or_default(snapshot.usage, pod->key)) {
+      usage.add(pod->key, container, sample, snapshot.now);
     }
   }
   return usage;

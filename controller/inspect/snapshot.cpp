@@ -9,13 +9,6 @@
 namespace snug::inspect {
 namespace {
 
-template <class T>
-const T& entry(const std::map<Key, T>& entries, const Key& key) {
-  static const T none;
-  const auto found = entries.find(key);
-  return found == entries.end() ? none : found->second;
-}
-
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -31,9 +24,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 Labels labels_of(const Snapshot& snapshot, const Vpa& vpa, const Pod* pod) {
-  Labels labels = entry(snapshot.owner_labels, owner_key(vpa.key.ns, vpa.target));
+  Labels labels = or_default(snapshot.owner_labels, owner_key(vpa.key.ns, vpa.target));
   if (!vpa.uid.empty()) {
-    std::ranges::copy(entry(snapshot.vpa_labels, vpa.key), std::back_inserter(labels));
+    std::ranges::copy(or_default(snapshot.vpa_labels, vpa.key), std::back_inserter(labels));
   }
   if (pod != nullptr) {
     std::ranges::copy(pod->labels, std::back_inserter(labels));
@@ -45,7 +38,7 @@ History history_of(const Snapshot& snapshot, const Vpa& vpa, const RecommenderSe
   const Cache& cache = snapshot.cache;
   History history(settings);
   if (!vpa.uid.empty()) {
-    for (const Checkpoint& checkpoint : entry(snapshot.checkpoints, vpa.key)) {
+    for (const Checkpoint& checkpoint : or_default(snapshot.checkpoints, vpa.key)) {
       history.load(checkpoint, snapshot.now);
     }
   }
@@ -54,9 +47,9 @@ History history_of(const Snapshot& snapshot, const Vpa& vpa, const RecommenderSe
     history.observe(vpa, *pod, situation_of(cache, *pod), snapshot.now);
   }
   history.keep_only(pods);
-  add_past(cache, vpa, entry(snapshot.past, owner_key(vpa.key.ns, vpa.target)), history);
+  add_past(cache, vpa, or_default(snapshot.past, owner_key(vpa.key.ns, vpa.target)), history);
   for (const Pod* pod : pods) {
-    for (const auto& [container, sample] : entry(snapshot.usage, pod->key)) {
+    for (const auto& [container, sample] : or_default(snapshot.usage, pod->key)) {
       history.add_sample(vpa, *pod, container, sample);
     }
   }

@@ -32,6 +32,14 @@ struct Snapshot {
   std::vector<std::string> warnings;
 };
 
+/// An empty value where the key is missing.
+template <class Map>
+const Map::mapped_type& or_default(const Map& values, const typename Map::key_type& key) {
+  static const typename Map::mapped_type none{};
+  const auto found = values.find(key);
+  return found == values.end() ? none : found->second;
+}
+
 /// What `-l` matches: the labels of the VPA's target, then those of the VPA and of a pod.
 Labels labels_of(const Snapshot& snapshot, const Vpa& vpa, const Pod* pod);
 

@@ -11,15 +11,10 @@
 namespace snug::report {
 namespace {
 
+using inspect::or_default;
 using inspect::Snapshot;
 
 constexpr std::chrono::hours risk_window(24);
-
-template <class Map>
-Map::mapped_type or_default(const Map& values, const auto& key) {
-  const auto found = values.find(key);
-  return found == values.end() ? typename Map::mapped_type{} : found->second;
-}
 
 bool was_killed(const Container& container, Time since) {
   const auto is_kill = [&](const auto& run) { return run && run->oom_killed && run->finished >= since; };
@@ -110,12 +105,12 @@ void add_pods(const Snapshot& snapshot, const Subject& subject, const Vpa& vpa, 
   Tally tally{entry, vpa, snapshot.now, with_floors(targets_of(vpa), vpa.record.floors, snapshot.now),
               surroundings_of(snapshot.cache, vpa, newest)};
   for (const Pod* pod : subject.pods) {
-    const ByName<UsageSample> usage = or_default(snapshot.usage, pod->key);
+    const ByName<UsageSample>& usage = or_default(snapshot.usage, pod->key);
     for (const Container& container : pod->containers) {
       if (container.kind == ContainerKind::init) {
         continue;
       }
-      const Week week = or_default(weeks, container.name);
+      const Week& week = or_default(weeks, container.name);
       // A DaemonSet's pods differ by node, so the peak that they share says nothing about one pod's limit.
       const Bytes peak = vpa.target.kind == "DaemonSet" ? 0_B : last_peak(week, snapshot.now);
       tally.add(*pod, container, or_default(usage, container.name).used, peak);

@@ -21,7 +21,7 @@ table { width: 100%; font-size: 14px; }
 th, td { padding-left: 14px; }
 tbody th { font-weight: normal; }
 tbody th, .text { text-align: left; }
-tbody th button, td.text { max-width: 340px; overflow: hidden; text-overflow: ellipsis; vertical-align: bottom; }
+tbody th button, td.text { max-width: 340px; overflow: hidden; text-overflow: ellipsis; vertical-align: middle; }
 .figures { overflow: visible; }
 thead tr { position: sticky; top: 0; background: var(--page); vertical-align: bottom; }
 thead th:first-child { padding-bottom: 3px; }
@@ -187,7 +187,8 @@ std::string group_table(const Report& report, const std::vector<Column>& columns
 std::string workload_table(const Report& report, const std::vector<Column>& columns, Time now) {
   std::string html = fmt::format(
       R"(<h2>Workloads</h2><p>Click a heading to sort, and a workload for its plots. Times are UTC.</p>
-<input type="search" placeholder="Filter" aria-label="Filter"><div class="figures"><table id="workloads"><thead><tr>{}{}{}{}{})",
+<input type="search" placeholder="Filter" aria-label="Filter">
+<div class="figures"><table id="workloads"><thead><tr>{}{}{}{}{})",
       title_cell("Workload", true), title_cell("Namespace", true), title_cell("Mode", true), figure_titles(columns),
       title_cell("Risk"));
   std::vector<std::size_t> severity(report.entries.size());

@@ -28,7 +28,7 @@ def explained(reader, *arguments):
 
 
 def size_of(sizes):
-    return Size(*(sizes["app"][side][unit] for side in ("requests", "limits") for unit in ("cpuMillicores", "memoryBytes")))
+    return Size(*sizes["app"]["requests"].values(), *sizes["app"]["limits"].values())
 
 
 def reasons(items):
@@ -93,6 +93,21 @@ def test_it_names_what_blocks_a_pod_under_the_flags_of_the_running_controller(ns
     assert reasons(explained(reader, "web", "--snug-namespace=")["holds"]) == ["Paused"]
 
 
+def test_it_foresees_an_eviction_unless_the_controller_reports_that_admission_is_down(ns, snug, reader):
+    sidecar = container("proxy", restartPolicy="Always")
+    vpa = ns.vpa(ns.workload("web", pod_spec={"initContainers": [sidecar]}), mode="Recreate")
+    vpa.recommend(cpu="300m", memory="128Mi")
+    vpa.recommend("proxy", cpu="900m", memory="128Mi")
+    text = reader.run("explain", "web").stdout
+    assert text.count("Next: evict, for a replacement: app: cpu 100m -> 300m\n") == 1
+    assert "Left alone. It is a sidecar." in text and "Held by EvictionTolerance" in text
+
+    snug.start("--roles=updater")
+    eventually(lambda: "AdmissionDown" in vpa.reasons())
+    text = reader.run("explain", "web", "--exit-code", code=4).stdout
+    assert "Next: evict" not in text and "Fix: Check the webhook and its certificate." in text
+
+
 def test_it_follows_the_habits_of_kubectl(ns, new_namespace, reader):
     other = new_namespace()
     labels = {"labels": {"team": ns.name}}
@@ -100,7 +115,8 @@ def test_it_follows_the_habits_of_kubectl(ns, new_namespace, reader):
     vpa = ns.vpa(web, mode="Off", name="sizer")
     vpa.recommend(cpu="250m", memory="1536Mi")
     message = "no\x1b[2J\u009b \"so\": <b>\nNext line é"
-    ns.api.patch(f"{vpa.path}/status", {"status": {"conditions": [{"type": "Odd", "status": "True", "message": message}]}})
+    condition = {"type": "Odd", "status": "True", "message": message}
+    ns.api.patch(f"{vpa.path}/status", {"status": {"conditions": [condition]}})
     ns.vpa(ns.workload("db", replicas=1, kind="StatefulSet"))
     other.vpa(other.workload("web", replicas=1, pod_metadata=labels))
 

@@ -76,6 +76,7 @@ def test_it_ranks_waste_and_risk_beside_what_the_controller_freed(ns, new_namesp
     assert "Freed so far, less increases: 750m CPU and -256Mi of memory, worth 14.00." in table
     assert table.split("AT RISK")[1].split()[2] == "deployment/killed" and "\x1b" not in table
     assert "\x1b[33m6Gi" in reader.on_terminal("report")
+    assert 'has the label "taem". Did you mean team?' in reader.run("report", "--group-by=taem").stderr
     assert "SHORT" in reader.run("report", "-o", "wide", "-l", "team=shop", "--exit-code").stdout
     assert yaml.safe_load(reader.run("report", "-o", "yaml", *everything).stdout)["items"][0]["mode"] == "Off"
     rows = {row["name"]: row for row in csv.DictReader(io.StringIO(reader.run("report", "-ocsv", *everything).stdout))}
@@ -92,7 +93,8 @@ def test_names_and_messages_stay_text_in_the_page_and_the_csv(ns, reader, tmp_pa
     [printed] = yaml.safe_load_all(reader.run("report", "-o", "vpa").stdout)
     assert printed["spec"]["targetRef"] == target
     vpa = ns.vpa(target, name="odd")
-    ns.api.patch(f"{vpa.path}/status", {"status": {"conditions": [{"type": "A", "status": "True", "message": message}]}})
+    condition = {"type": "A", "status": "True", "message": message}
+    ns.api.patch(f"{vpa.path}/status", {"status": {"conditions": [condition]}})
 
     [row] = csv.DictReader(io.StringIO(reader.run("report", "-o", "csv").stdout))
     assert (row["name"], row["messages"]) == ("'" + name, "'" + message.replace("\r\n", "  "))
@@ -143,6 +145,7 @@ def test_workloads_without_a_vpa_are_sized_from_prometheus_and_get_vpas_in_mode_
         assert [each["target"] for each in others] == [None, None]
         assert reader.json("report", *flags)["total"]["short"]["memoryBytes"] > 5 * Gi
         assert "check the --container-*-label" in reader.run("report", *flags, '--prometheus-matcher=a="b"').stderr
+        assert "assume its default flags" in reader.run("report", *prod).stderr
         assert "--prometheus-header" in reader.run("report", flags[0], code=3).stderr
         assert reader.run("report", "-o", "html", *prod).stdout.count('<path class="usage"') >= 2
 

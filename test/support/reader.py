@@ -39,7 +39,7 @@ class Reader:
         attributes = {"namespace": ns.name, "verb": "list", "resource": "pods"}
         spec = {"user": f"system:serviceaccount:{ns.name}:{name}", "resourceAttributes": attributes}
         reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-        eventually(lambda: ns.api.request("POST", reviews, {"spec": spec})["status"]["allowed"])
+        eventually(lambda: bool(ns.api.request("POST", reviews, {"spec": spec})["status"]["allowed"]))
 
         kubeconfig = ns.cluster.write_kubeconfig(folder / name, ns.cluster.token(ns.name, name))
         config = json.loads(kubeconfig.read_text())

@@ -138,7 +138,7 @@ TEST_CASE("a memory peak counts as a risk for a day") {
 }
 
 TEST_CASE("each pod counts once, and the groups add up to the total") {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): every run must be the same
   const auto cpu = [&] { return 1_m * static_cast<int>(1 + random() % 4000); };
   Cluster cluster;
   Millicores requested;
