@@ -49,7 +49,8 @@ def test_a_body_is_reviewed_up_to_each_limit_and_refused_past_it(ns, snug, web):
     assert post(snug, "{}", "text/plain") == (200, "")
 
     owners = {"ownerReferences": [{**web.reference, "controller": True}]}
-    for spec in (None, 7, {"containers": 7}, {"containers": [7, {"name": "app", "resources": {"limits": {"cpu": []}}}]}):
+    odd = {"name": "app", "resources": {"limits": {"cpu": []}}}
+    for spec in (None, 7, {"containers": 7}, {"containers": [7, odd]}):
         status, text = post(snug, review_of(ns.name, {"metadata": owners, "spec": spec}))
         assert (status, json.loads(text)["response"]["allowed"]) == (200, True)
 

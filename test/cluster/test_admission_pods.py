@@ -71,6 +71,7 @@ def test_a_new_pod_gets_the_target_within_its_policy(ns, snug):
     cores = {"annotations": {"vpa-post-processor.kubernetes.io/app_integerCPU": "true"}}
     probed = {"livenessProbe": {"tcpSocket": {"port": 80}}}
     heap = {"env": {"JAVA_TOOL_OPTIONS": "-Xmx2g"}}
+    bounds = {"minAllowed": {"cpu": "500m"}, "maxAllowed": {"memory": "300Mi"}}
     modes = ["Initial", "Recreate", "Auto", "InPlaceOrRecreate", "InPlace", None]
     cases = {
         **{f"mode-{mode}".lower(): Case(SMALL, ("400m", "512Mi"), vpa={"mode": mode}) for mode in modes},
@@ -83,7 +84,7 @@ def test_a_new_pod_gets_the_target_within_its_policy(ns, snug):
         "ratio": Case(LIMITED, ("400m/800m", "512Mi/1Gi")),
         "equal": Case(("100m/100m", "/128Mi"), ("400m/400m", "512Mi/512Mi")),
         "requests-only": Case(("100m/1", "128Mi/256Mi"), ("400m/1", "256Mi/256Mi"), policy=REQUESTS_ONLY),
-        "bounds": Case(SMALL, ("500m", "300Mi"), policy={"minAllowed": {"cpu": "500m"}, "maxAllowed": {"memory": "300Mi"}}),
+        "bounds": Case(SMALL, ("500m", "300Mi"), policy=bounds),
         "only-cpu": Case(LIMITED, ("400m/800m", "128Mi/256Mi"), policy={"controlledResources": ["cpu"]}),
         "whole-bytes": Case((None, "768Mi/1Gi"), (None, "548861636/731815514"), target={"memory": "548861636"}),
         "least-rounds-up": Case(SMALL, ("400m", "1288490189"), policy={"minAllowed": {"memory": "1.2Gi"}}),
@@ -101,14 +102,15 @@ def test_a_new_pod_gets_the_target_within_its_policy(ns, snug):
     assert pods["whole-bytes"]["spec"]["containers"][0]["resources"]["limits"] == {"memory": "731815514"}
     assert {name: pods[name].annotations.get("vpaUpdates") for name in ("only-cpu", "bounds", "no-advice")} == {
         "only-cpu": "Pod resources updated by only-cpu: container 0: cpu request, cpu limit",
-        "bounds": "Pod resources updated by bounds: container 0: cpu capped to minAllowed, memory capped to maxAllowed, "
-        "cpu request, memory request",
+        "bounds": "Pod resources updated by bounds: container 0: cpu capped to minAllowed, "
+        "memory capped to maxAllowed, cpu request, memory request",
         "no-advice": None,
     }
     assert pods["no-advice"].annotations["vpaObservedContainers"] == "app"
     assert pods["mode-off"].annotations == {}
     assert snug.metric("vpa_admission_controller_admission_pods_total", applied="true") == len(cases) - 1
-    assert snug.metric("vpa_admission_controller_admission_latency_seconds_count", resource="Pod", status="skipped") == 1
+    reviews = "vpa_admission_controller_admission_latency_seconds_count"
+    assert snug.metric(reviews, resource="Pod", status="skipped") == 1
 
 
 def test_a_boost_multiplies_or_adds_up_to_its_cap(ns, snug):
@@ -138,9 +140,10 @@ def test_a_limit_range_outranks_the_policy_and_the_limit_gives_way_first(ns, snu
     ns.limit_range(
         {"min": {"cpu": "50m"}, "max": {"memory": "2560Mi"}, "default": {"cpu": "1"}, "defaultRequest": {"cpu": "500m"}}
     )
+    too_low = {"maxAllowed": {"cpu": "20m"}}
     bounded = {"minAllowed": {"memory": "768Mi"}, "maxAllowed": {"memory": "1536Mi"}}
     cases = {
-        "least": Case(LIMITED, ("50m/100m", "128Mi/256Mi"), target={"cpu": "10m"}, policy={"maxAllowed": {"cpu": "20m"}}),
+        "least": Case(LIMITED, ("50m/100m", "128Mi/256Mi"), target={"cpu": "10m"}, policy=too_low),
         "most": Case(LIMITED, ("100m/200m", "2560Mi/2560Mi"), target={"memory": "8Gi"}),
         "steep-ratio": Case(("100m/200m", "64Mi/1Gi"), ("400m/800m", "768Mi/2560Mi"), policy=bounded),
         "defaults": Case((None, "128Mi/256Mi"), ("400m/800m", "512Mi/1Gi")),
@@ -195,11 +198,10 @@ def test_the_whole_pod_fits_the_largest_node_unless_a_larger_one_is_declared(ns,
 def test_sidecars_and_skipped_containers_are_left_alone_unless_a_policy_names_them(ns, snug):
     inits = {"pod_spec": {"initContainers": [container("setup"), container("proxy", restartPolicy="Always")]}}
     names = ["app", "worker", "setup", "proxy", "injected"]
+    each_by_name = [{"containerName": name} for name in names]
     made = {
         "plain": idle(ns, "plain", container(), container("worker"), workload=inits, policies=[{}]),
-        "named": idle(
-            ns, "named", container(), container("worker"), workload=inits, policies=[{"containerName": n} for n in names]
-        ),
+        "named": idle(ns, "named", container(), container("worker"), workload=inits, policies=each_by_name),
     }
     for _, vpa in made.values():
         for name in names:

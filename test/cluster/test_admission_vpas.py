@@ -30,15 +30,17 @@ def refused_fields(request):
 
 
 def test_an_invalid_vpa_is_refused_with_the_path_of_each_field(ns, snug):
+    fractional = {"cpu": {"type": "Quantity", "quantity": "0.5m"}}
     cases = [
         ({"targetRef": {**WEB, "name": ""}}, ["spec.targetRef.name"]),
         ({"recommenders": [{"name": "a"}, {"name": "b"}]}, ["spec.recommenders"]),
         ({"updatePolicy": {"minReplicas": 0}}, ["spec.updatePolicy.updateMode", "spec.updatePolicy.minReplicas"]),
         ({"startupBoost": {"cpu": {"type": "Factor", "factor": 0}}}, ["spec.startupBoost.cpu.factor"]),
-        (policy(startupBoost={"cpu": {"type": "Quantity", "quantity": "0.5m"}}), [f"{POLICY}.startupBoost.cpu.quantity"]),
+        (policy(startupBoost=fractional), [f"{POLICY}.startupBoost.cpu.quantity"]),
         (policy(containerName=""), [f"{POLICY}.containerName"]),
         (policy(minAllowed={"cpu": "2"}, maxAllowed={"cpu": "1"}), [f"{POLICY}.maxAllowed[cpu]"]),
-        (policy(minAllowed={"cpu": "0.5m", "memory": "-1Gi"}), [f"{POLICY}.minAllowed[{r}]" for r in ("cpu", "memory")]),
+        (policy(minAllowed={"cpu": "0.5m"}), [f"{POLICY}.minAllowed[cpu]"]),
+        (policy(minAllowed={"memory": "-1Gi"}), [f"{POLICY}.minAllowed[memory]"]),
         (policy(controlledResources=["cpu", "gpu"]), [f"{POLICY}.controlledResources[1]"]),
         (policy(mode="Off", controlledValues="RequestsAndLimits"), [f"{POLICY}.controlledValues"]),
         (policy(oomBumpUpRatio="0.9", oomMinBumpUp="-1"), [f"{POLICY}.oomBumpUpRatio", f"{POLICY}.oomMinBumpUp"]),

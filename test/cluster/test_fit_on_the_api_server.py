@@ -31,8 +31,8 @@ class Sample:
         self.given = json.loads(line)
         self.ns = f"seed-{self.given['seed']}"
 
-    def create(self, kind, name, dry_run=False, **fields):
-        body = manifest(kind, name, metadata={"namespace": self.ns}, **fields)
+    def create(self, kind, name, dry_run=False, annotations={}, **fields):
+        body = manifest(kind, name, metadata={"namespace": self.ns, "annotations": annotations}, **fields)
         return self.api.create(body, **({"dryRun": "All"} if dry_run else {}))
 
     def pod(self, name, spec, dry_run=False):
@@ -49,8 +49,11 @@ class Sample:
         self.api.patch(path_of("Pod", "running", self.ns) + "/status", {"status": status})
         for quota in self.given["quotas"]:
             hard = {f"{side}.{name}": value for side, values in quota["hard"].items() for name, value in values.items()}
+            hard["pods"] = "10"  # Shows when the running pod has been counted.
             scopes = [quota["scope"]] if quota["scope"] else []
-            self.create("ResourceQuota", quota["name"], spec={"hard": hard, "scopes": scopes})
+            counted = quota["scope"] in ("", "Terminating" if "activeDeadlineSeconds" in spec else "NotTerminating")
+            expected = {"pods": str(int(counted))}
+            self.create("ResourceQuota", quota["name"], annotations=expected, spec={"hard": hard, "scopes": scopes})
         limits = [
             {**each, "maxLimitRequestRatio": {name: ratio for name, ratio in each.pop("ratios").items() if ratio}}
             for each in self.given["limits"]
@@ -66,6 +69,11 @@ class Sample:
         return refusal(lambda: self.pod("new", self.given[which], dry_run=True))
 
 
+def counts_its_pod(quota):
+    expected = quota["metadata"]["annotations"]["pods"]
+    return quota["status"].get("used", {}).get("pods") == expected
+
+
 def status_of(container, regular):
     runs = regular or "restartPolicy" in container
     return {
@@ -76,11 +84,17 @@ def status_of(container, regular):
 
 
 @pytest.mark.private_cluster(
-    crds=False, metrics=False, nodes=(), apiserver_flags=["--disable-admission-plugins=ServiceAccount"]
+    crds=False,
+    metrics=False,
+    nodes=(),
+    apiserver_flags=["--disable-admission-plugins=ServiceAccount"],
+    # A quota that is counted before the controller has seen the pod is put right only by the next full count.
+    controller_manager_flags=["--resource-quota-sync-period=3s"],
 )
 def test_no_result_of_fit_is_refused(cluster):
     api = cluster.api
-    api.create(manifest("RuntimeClass", "sandbox", handler="vm", overhead={"podFixed": {"cpu": "50m", "memory": "64Mi"}}))
+    overhead = {"podFixed": {"cpu": "50m", "memory": "64Mi"}}
+    api.create(manifest("RuntimeClass", "sandbox", handler="vm", overhead=overhead))
     drawn = [Sample(api, line) for line in run([BINARY.with_name("fit_samples"), SEEDS]).splitlines()]
 
     with ThreadPoolExecutor(4) as pool:
@@ -90,11 +104,16 @@ def test_no_result_of_fit_is_refused(cluster):
 
         samples = [each for each, usable in zip(drawn, list(pool.map(Sample.set_up, drawn))) if usable]
         quotas = path_of("ResourceQuota")
-        eventually(lambda: all(not each["spec"].get("hard") or "used" in each["status"] for each in api.items(quotas)))
+        eventually(lambda: all(counts_its_pod(each) for each in api.items(quotas)))
 
-        # The server refuses just the unsized pods that snug expects it to, so the constraints are in force.
+        # The server refuses just the unsized pods that snug expects it to.
         refused = {each.given["seed"] for each in samples if not each.given["template_admitted"]}
-        eventually(lambda: by_seed(lambda each: each.create_refusal("template"), samples).keys() == refused)
+
+        def constraints_are_in_force():
+            assert by_seed(lambda each: each.create_refusal("template"), samples).keys() ^ refused == set()
+            return True
+
+        eventually(constraints_are_in_force, timeout=120)
 
         # Before 1.36 a pod with pod-level resources takes no resize at all, and the updater sends none.
         resizes = [each for each in samples if each.given["resized"] and not each.given["template"]["resources"]]
@@ -107,5 +126,5 @@ def test_no_result_of_fit_is_refused(cluster):
         assert by_seed(lambda each: each.create_refusal("created"), creates) == {}
         for each in no_room:
             assert each.given["seed"] in refused and "exceeded quota" in each.create_refusal("created")
-    print(f"{len(resizes)} resizes, {len(creates)} creates, {len(no_room)} with no room, {len(refused)} refused unsized")
+    print(f"{len(resizes)} resizes, {len(creates)} creates, {len(no_room)} with no room")
     assert min(len(resizes), len(creates)) >= 150 and len(refused) >= 20
