@@ -5,7 +5,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from demo import synthetic
 from demo.screen import Screen
 from demo.story import Story
 from support import REPOSITORY
@@ -32,9 +31,8 @@ def show_live(folder: Path, stay: bool) -> None:
         cluster = plane.cluster
         story = Story(Namespace(cluster, "demo"))
         snug = Snug(Installation(cluster, folder, scope="demo"))
-        print(
-            f"\nTo look around, from another terminal:\n  {program('kubectl')} --kubeconfig {cluster.kubeconfig} -n demo get vpa,pods"
-        )
+        print("\nTo look around, from another terminal:")
+        print(f"  {program('kubectl')} --kubeconfig {cluster.kubeconfig} -n demo get vpa,pods")
         print("Ctrl-C ends the demo." if stay else "The demo ends by itself; `make demo ARGS=--stay` keeps it running.")
         screen = Screen(story, snug)
         try:
@@ -49,9 +47,8 @@ def show_live(folder: Path, stay: bool) -> None:
 
 def replay(output: Path) -> None:
     page = output / "replay.html"
-    samples = synthetic.write_samples(output)
     print("\nWhat each algorithm would have done with two weeks of synthetic usage, made up for this demo:\n")
-    print(run([BINARY, "replay", f"--html={page}", *samples]))
+    print(run([BINARY, "replay", "--synthetic", f"--html={page}"]))
     print(f"Open {page.resolve().as_uri()} for the plots.")
 
 

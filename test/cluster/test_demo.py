@@ -32,6 +32,6 @@ def test_the_demo_resizes_pods_points_at_a_replay_and_leaves_nothing_running(tmp
     ).groups()
     assert int(resizes) >= 6 and restarts == kills != "0"
     assert (tmp_path / "replay.html").as_uri() in done.stdout.splitlines()[-1]
-    assert "synthetic-web-shop" in (tmp_path / "replay.html").read_text()
+    assert "synthetic sample / web" in (tmp_path / "replay.html").read_text()
     [folder] = re.findall(r"kubectl --kubeconfig (\S+)/kubeconfig", done.stdout)
     assert not processes_naming(folder) and not Path(folder).exists()
