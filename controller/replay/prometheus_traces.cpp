@@ -48,8 +48,9 @@ std::vector<Trace> read_workload(const PrometheusOptions& connection, const Hist
   EventLoop loop;
   PrometheusHistory history(connection, options);
   const PodsOfWorkload pods{.ns = ns, .owners = {workload}};
+  const Time end = std::chrono::floor<std::chrono::seconds>(now());
   std::vector<Trace> traces =
-      busiest_pod_traces(loop.run(history.read(pods, now())), fmt::format("{}/{}", ns, workload.name));
+      busiest_pod_traces(loop.run(history.read(pods, end)), fmt::format("{}/{}", ns, workload.name));
   if (traces.empty()) {
     throw std::runtime_error(history.nothing_found(pods));
   }

@@ -1,0 +1,206 @@
+"""`snug replay`, as a user runs it. It needs no cluster."""
+
+import csv
+import gzip
+import json
+import math
+import subprocess
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
+from support.browser import browser
+from support.prometheus import Recorded, backfilled_prometheus
+from support.quantity import Gi, Mi
+from support.snug import BINARY
+
+HEADER = "timestamp,cpu_cores,memory_bytes"
+START = 1_767_571_200
+HOUR = 3600
+SPIKE = START + 80 * HOUR
+
+
+def usage(step=1800, hours=96):
+    """A daily wave, with one spike of memory on the fourth day."""
+    return [
+        (at, round(0.5 + 0.25 * math.sin(at / 86400 * math.tau), 3), 3 * Gi if at == SPIKE else 1536 * Mi)
+        for at in range(START, START + hours * HOUR, step)
+    ]
+
+
+def as_csv(rows, header=HEADER, spell=lambda *row: row, separator=","):
+    return "".join(f"{line}\n" for line in [header, *(separator.join(map(str, spell(*row))) for row in rows)])
+
+
+def saved(file, content):
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return file
+
+
+def replay(*arguments, fails=False):
+    done = subprocess.run([BINARY, "replay", *arguments], capture_output=True, text=True, timeout=300)
+    assert (done.returncode != 0) == fails and done.returncode >= 0, done.stderr
+    return done.stderr if fails else done.stdout
+
+
+def sizes_in(file):
+    header, *rows = csv.reader(file.open())
+    assert ",".join(header) == HEADER
+    return [(int(at), float(cores), int(memory)) for at, cores, memory in rows]
+
+
+@pytest.mark.parametrize("algorithm", ["classic", "steady", None])
+def test_the_figures_follow_from_the_sizes_and_a_size_from_earlier_rows_alone(tmp_path, algorithm):
+    rows = usage()
+    calm = [(at, cores, 1536 * Mi) for at, cores, _ in rows]
+    files = saved(tmp_path / "web.csv.gz", gzip.compress(as_csv(rows).encode())), tmp_path / "calm.csv"
+    saved(files[1], as_csv(calm))
+    choice = [f"--algorithm={algorithm}"] if algorithm else []
+
+    report = json.loads(replay(*files, "-o", "json", "--sizes", tmp_path / "new/sizes", *choice))
+
+    sizes = sizes_in(tmp_path / "new/sizes/web.csv")
+    assert [size[0] for size in sizes] == [row[0] for row in rows] and sizes[0][1:] == (1, 8 * Gi)
+    spike = [row[0] for row in rows].index(SPIKE)
+    assert sizes[: spike + 1] == sizes_in(tmp_path / "new/sizes/calm.csv")[: spike + 1]
+    assert sizes[spike + 1][2] >= 1.2 * sizes[spike][2]
+
+    used, given = rows[96:], sizes[96:]
+    slack = [1 - sum(min(u[i], g[i]) for u, g in zip(used, given)) / sum(g[i] for g in given) for i in (1, 2)]
+    assert report["series"][0][algorithm or "adaptive"] == pytest.approx(
+        {
+            "cpuSlack": slack[0],
+            "memorySlack": slack[1],
+            "oomDays": 1 / 2,
+            "cpuOver": sum(u[1] > g[1] for u, g in zip(used, given)) / len(used),
+            "resizesPerDay": sum(a[1:] != b[1:] for a, b in zip(given, given[1:])) / 2,
+            "evictionsPerDay": 0,
+        },
+        abs=1e-5,
+    )
+    assert report["sources"][0][algorithm or "adaptive"]["oomDays"] == 1 / 4
+
+
+def test_the_mode_decides_how_sizes_change(tmp_path):
+    busier = [(at, cores * (1 if at < SPIKE else 3), Gi) for at, cores, _ in usage()]
+    file = saved(tmp_path / "web.csv", as_csv(busier))
+
+    def figures(mode):
+        return json.loads(replay(file, "-o=json", f"--mode={mode}"))["series"][0]
+
+    recreate = figures("Recreate")
+    assert recreate["steady"]["evictionsPerDay"] == recreate["steady"]["resizesPerDay"] > 0
+    assert recreate["adaptive"] == recreate["steady"]
+    assert figures("Off")["adaptive"]["resizesPerDay"] == 0
+    assert replay(file).splitlines()[1].split() == ["classic", "steady", "adaptive"]
+
+
+def test_a_file_as_people_export_it_gives_the_same_result(tmp_path):
+    rows = usage(step=2 * HOUR)
+    clean = as_csv(rows)
+    berlin = timezone(timedelta(hours=1))
+
+    def on_the_clock(at, *values):
+        return datetime.fromtimestamp(at, berlin).isoformat(), *values
+
+    exports = {
+        "clean": clean,
+        "windows": "\ufeff" + clean.replace("\n", "\r\n"),
+        "blank-lines": "Exported on Monday\n\n" + clean.replace("\n", "\n\n,,\n"),
+        "semicolons": clean.replace(",", ";").replace(".", ","),
+        "reordered": as_csv(rows, "Memory_Bytes,pod,TIMESTAMP,CPU cores", lambda t, c, m: (m, '"a,b"', t, c)),
+        "rfc-3339": as_csv(rows, spell=on_the_clock),
+        "milliseconds": as_csv(rows, spell=lambda t, c, m: (t * 1000, c, f"{m:.12e}")),
+        "quantities": as_csv(rows, spell=lambda t, c, m: (t, f"{round(c * 1000)}m", f"{m / Gi}Gi")),
+        "units-in-header": as_csv(rows, "time\tcpu\tMemory (MiB)", lambda t, c, m: (t, c, m // Mi), "\t"),
+        "newest-first": as_csv(reversed(rows)),
+    }
+    for name, text in exports.items():
+        saved(tmp_path / f"in/{name}.csv", text)
+
+    replay(tmp_path / "in", "--sizes", tmp_path / "out")
+
+    for name in exports:
+        assert sorted(sizes_in(tmp_path / f"out/{name}.csv")) == sizes_in(tmp_path / "out/clean.csv"), name
+
+
+def test_every_broken_file_is_named_with_its_line_and_cause_and_nothing_is_written(tmp_path):
+    good = f"{HEADER}\n{START},0.5,1Gi\n"
+    broken = {
+        "empty.csv:1: no column timestamp": "",
+        "no-memory.csv:1: no column memory_bytes": "timestamp,cpu_cores\n1,1\n",
+        "twice.csv:1: two columns could be cpu_cores": f"{HEADER},cpu\n",
+        "no-rows.csv:1: no rows": HEADER,
+        'word.csv:4: cpu_cores "lots" is not a number': f"{good}\n{START + 60},lots,1Gi",
+        'nan.csv:3: memory_bytes "NaN" is not a number': f"{good}{START + 60},1,NaN",
+        'negative.csv:3: cpu_cores "-1" is negative': f"{good}{START + 60},-1,1Gi",
+        'milli.csv:3: memory_bytes "512m" is in thousandths': f"{good}{START + 60},1,512m",
+        'huge.csv:3: memory_bytes "1e30" is over': f"{good}{START + 60},1,1e30",
+        'date.csv:3: timestamp "01/02/2026 10:00" is neither': f"{good}01/02/2026 10:00,1,1Gi",
+        'comma.csv:2: cpu_cores "1,250" could be a decimal': f"timestamp;cpu;memory\n{START};1,250;1Gi",
+        "short.csv:3: no value for memory_bytes": f"{good}{START + 60},1",
+        "long.csv:3: 4 fields": f"{good}{START + 60},0,5,1Gi",
+        "two-pods.csv:3: the same time as line 2": f"{good}{START},0.7,1Gi",
+        "quote.csv:3: a quotation mark is never closed": f'{good}"{START + 60},1,1Gi',
+        "cut.csv.gz: unexpected end of file": gzip.compress(as_csv(usage()).encode())[:-20],
+    }
+    files = [saved(tmp_path / message.split(":")[0], content) for message, content in broken.items()]
+
+    errors = replay(*files, tmp_path / "missing.csv", "--sizes", tmp_path / "out", fails=True)
+
+    for message in [*broken, "missing.csv: No such file"]:
+        assert f"{tmp_path}/{message}" in errors
+    assert not (tmp_path / "out").exists()
+
+
+def test_no_input_is_overwritten_and_no_output_written_twice(tmp_path):
+    text = as_csv(usage(hours=2))
+    files = [saved(tmp_path / folder / "web.csv", text) for folder in "ab"]
+
+    assert "would be overwritten" in replay(files[0], "--sizes", tmp_path / "a", fails=True)
+    assert "would be overwritten" in replay(files[0], "--html", files[0], fails=True)
+    assert "both be written" in replay(*files, "--sizes", tmp_path / "out", fails=True)
+    assert "cannot write" in replay(files[0], "--html", files[1] / "page.html", fails=True)
+    assert files[0].read_text() == text
+    assert json.loads(replay(files[0], "-o", "json"))["series"][0]["adaptive"] is None
+
+
+def test_the_page_plots_each_series_with_its_kills_and_names_stay_text(tmp_path):
+    name = "<img src=x onerror=\"document.title='run'\"> & co"
+    file = saved(tmp_path / "<b>team" / f"{name}.csv", as_csv(usage()))
+    page = tmp_path / "page.html"
+
+    report = json.loads(replay(file, "--html", page, "-o", "json"))
+
+    assert report["series"][0]["name"] == name
+    with browser(tmp_path) as chromium:
+        chromium.open(page)
+        assert chromium.texts("h3") == [f"<b>team / {name}"] and not chromium.texts("img, b")
+        assert len(chromium.texts("svg g.adaptive path")) == 2
+        assert chromium.texts("g.steady circle") == ["Killed at 2026-01-08T08:00:00Z"]
+        shown = "getComputedStyle(document.querySelector('g.classic')).display"
+        assert chromium.evaluate(shown) != "none"
+        chromium.click("//input[@id='classic']")
+        assert chromium.evaluate(shown) == "none"
+        assert chromium.evaluate("performance.getEntriesByType('resource').length") == 0
+        assert not chromium.errors()
+
+
+def test_a_workload_is_read_from_prometheus_across_its_pods(tmp_path):
+    recorded = [
+        Recorded("shop", "web-7d9f8b6c54-x2k9p", 0.5, Gi, (72, 30)),
+        Recorded("shop", "web-5c8d7f9b4d-q7w2z", 0.5, Gi, (31, 0)),
+        Recorded("shop", "web-5c8d7f9b4d-q7w2z", 0.1, 300 * Mi, (31, 0), container="proxy"),
+        Recorded("shop", "web-api-7d9f8b6c54-x2k9p", 9, 9 * Gi, (72, 0)),
+    ]
+    with backfilled_prometheus(tmp_path / "prometheus", recorded) as url:
+        source = [f"--prometheus-address={url}", "-n", "shop"]
+        report = json.loads(replay(*source, "--workload=deploy/web", "-o", "json", "--sizes", tmp_path))
+        assert "namespace=" in replay(*source, "--workload=deploy/typo", fails=True)
+
+    assert [(each["source"], each["name"]) for each in report["series"]] == [("shop/web", "app"), ("shop/web", "proxy")]
+    assert report["series"][0]["rows"] == pytest.approx(72 * 12, abs=3)
+    _, cores, memory = sizes_in(tmp_path / "app.csv")[-1]
+    assert 0.5 <= cores < 0.6 and Gi < memory < 1.25 * Gi
+    assert f"no answer from Prometheus at {url}" in replay(*source, "--workload=deploy/web", fails=True)
