@@ -13,7 +13,7 @@ SOURCE_FOLDERS = model recommender updater controller test scripts
 CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h')
 TYPED_PYTHON_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.py' ! -name 'test_*.py')
 
-.PHONY: build image package setup configure test test-unit test-cluster test-sanitize test-compat
+.PHONY: build image package test-node setup configure test test-unit test-cluster test-sanitize test-compat
 .PHONY: bench bench-oom bench-recorded demo lint format clean
 .NOTPARALLEL:
 
@@ -66,6 +66,10 @@ bench-oom: setup build
 
 bench-recorded: setup build
 	PYTHONPATH=test $(PYTHON) -m bench.recorded $(ARGS)
+
+test-node: setup image
+	@scripts/setup node
+	$(PYTHON) -m pytest --verbose test/node $(ARGS)
 
 demo: build
 	@scripts/setup demo

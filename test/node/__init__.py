@@ -1,0 +1,1 @@
+"""A real kubelet, containerd and runc in a virtual machine, joined to a local control plane."""
