@@ -71,6 +71,20 @@ def test_a_raise_that_the_node_reports_and_does_not_apply_is_repaired_while_the_
     consistently(lambda: len(web.history.oom_kills()) == kills <= 2, seconds=6)
 
 
+def test_a_raise_that_the_runtime_fails_for_a_while_is_neither_taken_back_nor_a_reason_to_evict(ns, snug):
+    web = ns.workload("web", container(memory="48Mi/48Mi"), behaviour=dict(resize="failing"))
+    sick = web.pods()[0]
+    web.oom_kill(sick)
+    eventually(lambda: web.pods()[0].restarts() == 1)
+    ns.vpa(web)
+    snug.start(UPDATER)
+
+    eventually(lambda: web.pods()[0].condition("PodResizeInProgress").get("reason") == "Error")
+    consistently(lambda: len(web.history.patches()) == 1 and not web.history.evictions())
+    web.behave(resize="works")
+    eventually(lambda: limits(web) == [148 * Mi, 48 * Mi])
+
+
 def test_a_pod_that_no_raise_helps_is_recreated(ns, snug):
     web = ns.workload("web", container(memory="48Mi/48Mi"))
     sick = web.pods()[0]
