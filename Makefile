@@ -5,6 +5,8 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 # Cluster tests mostly wait, so there are more workers than cores.
 PYTEST ?= $(PYTHON) -m pytest --quiet --numprocesses=10
+FUZZ_TARGETS ?= $(basename $(notdir $(wildcard test/fuzz/targets/*.cpp)))
+FUZZ_SECONDS ?= 150
 COMPAT_VERSIONS ?= 1.33.4 1.32.3
 
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
@@ -14,7 +16,7 @@ CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h')
 TYPED_PYTHON_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.py' ! -name 'test_*.py')
 
 .PHONY: build image package test-node setup configure test test-unit test-cluster test-sanitize test-compat
-.PHONY: bench bench-oom bench-recorded demo lint format clean
+.PHONY: bench bench-oom bench-recorded fuzz demo lint format clean
 .NOTPARALLEL:
 
 build: configure
@@ -70,6 +72,15 @@ bench-recorded: setup build
 test-node: setup image
 	@scripts/setup node
 	$(PYTHON) -m pytest --verbose test/node $(ARGS)
+
+fuzz: setup
+	cmake --preset dev
+	cmake --build build/dev --parallel $(JOBS) --target $(addprefix fuzz_,$(FUZZ_TARGETS))
+	set -e; for name in $(FUZZ_TARGETS); do \
+	  mkdir -p build/fuzz/$$name; \
+	  build/dev/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
+	    -artifact_prefix=build/fuzz/$$name- build/fuzz/$$name test/fuzz/seeds/$$name; \
+	done
 
 demo: build
 	@scripts/setup demo

@@ -25,3 +25,5 @@ endforeach()
 # The simulated cluster is no test body: it runs ten thousand times.
 file(GLOB simulation CONFIGURE_DEPENDS unit/updater/simulation/*.cpp)
 set_source_files_properties(${simulation} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
+add_subdirectory(fuzz)

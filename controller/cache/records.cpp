@@ -161,7 +161,8 @@ nlohmann::json write(const T& value) {
     std::ranges::for_each(value, [&](const auto& entry) { json[entry.first] = write(entry.second); });
   } else {
     fields(value, [&]<class Field>(const char* key, const Field& field) {
-      if (std::is_enum_v<Field> || field != Field{}) {
+      // What is left out reads as its default, which for these need not be zero.
+      if (std::is_enum_v<Field> || std::same_as<Field, int> || field != Field{}) {
         json[key] = write(field);
       }
     });

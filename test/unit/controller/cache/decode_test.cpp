@@ -1,6 +1,7 @@
 #include "controller/cache/decode.h"
 
 #include "controller/cache/following.h"
+#include "controller/cache/records.h"
 #include "controller/json/time_text.h"
 #include "test/unit/builders.h"
 
@@ -100,6 +101,15 @@ TEST_CASE("only a utilisation target ties an HPA to the request") {
        "target":{"type":"Utilization","averageUtilization":70}}}]}})")
                                  .root());
   CHECK(hpa.utilisation == ByName<PerResource<bool>>{{"app", {.cpu = true}}});
+}
+
+TEST_CASE("a record reads back as it was written, with values of zero too") {
+  const PodRecord record{.raises = {{"app", {.since = noon}}},
+                         .refusals = {{.at = noon, .count = 0}},
+                         .failures = Failures{.last = noon, .count = 0}};
+  const Decoded<PodRecord> read = decode_pod_record(encode(record));
+  CHECK(read.problem.empty());
+  CHECK((read.record == record));
 }
 
 TEST_CASE("the following annotation keeps its format") {
