@@ -54,7 +54,9 @@ def test_it_shows_the_way_to_a_size_and_the_controller_then_does_as_it_said(ns, 
     first, second = sorted(before["pods"], key=lambda pod: not pod["next"])
     assert first["next"]["action"] == "resize" and "TrialUnderWay" in reasons(second["holds"])
     text = reader.run("explain", "web").stdout
-    for part in ("with a margin of 15%", "`maxAllowed` cuts it", "Widen the LimitRange", "cpu 100m -> 300m"):
+    estimate = f"estimate {cpu['evidence']['estimate']}m from caution, since the history is short"
+    assert estimate in " ".join(text.split())
+    for part in ("`maxAllowed` cuts it", "Widen the LimitRange", "cpu 100m -> 300m"):
         assert part in text
 
     snug.start("--roles=updater")
