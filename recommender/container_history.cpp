@@ -197,8 +197,8 @@ void ContainerHistory::load(const Checkpoint& checkpoint, Time now) {
 }
 
 bool ContainerHistory::worth_saving(Time now) const {
-  // A young history changes with every sample.
-  const Duration interval = std::min(save_interval, (now - first_sample().value_or(Time{})) / 4);
+  // A young history is saved each time that it has doubled.
+  const Duration interval = std::min(save_interval, (now - first_sample().value_or(Time{})) / 2);
   return last_event_in(facts_) > saved_event_ ||
          (last_sample_in(facts_) > saved_sample_ && now - saved_at_ >= interval);
 }

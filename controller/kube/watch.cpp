@@ -104,7 +104,7 @@ struct Watch::State {
     last_error = failure;
     if (handlers.failed) {
       handlers.failed(failure);
-    } else if (news) {
+    } else if (news && failure.status != 410) {  // A quiet watch gets 410 whenever etcd compacts.
       log::warning("a watch failed, and will be retried", {{"error", failure.describe()}});
     }
   }

@@ -40,7 +40,8 @@ std::string readable(Bytes amount) {
   constexpr std::array units = {"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
   auto value = static_cast<double>(amount.count());
   std::size_t unit = 0;
-  for (; std::abs(value) >= 1023.5; value /= 1024) {
+  while (std::abs(value) >= 1023.5) {
+    value /= 1024;
     ++unit;
   }
   return three_digits(value) + units.at(unit);

@@ -1,6 +1,6 @@
 """The benchmark's cluster: Deployments with a VPA, 3 ReplicaSets and 5 pods of 2 containers, and a node per 50 pods.
 
-Every pod asks for over twice the CPU that it uses, so snug resizes them all.
+The first fifth of the pods ask for over twice the CPU that they use, so snug resizes them.
 The objects are written directly, as the workload controllers would leave them. That takes a fraction of the time.
 """
 
@@ -86,8 +86,9 @@ def loaded_cluster(folder: Path, pods: int) -> Iterator[Cluster]:
         for index in range(0, workloads, WORKLOADS_PER_NAMESPACE):
             namespace = Namespace(cluster, namespace_name(index))
             namespace.simulate(speed=1000, metrics_noise=0.05)
+            cpu = "200m" if index < workloads / 5 else "420m"
             for node in range(index, index + WORKLOADS_PER_NAMESPACE, WORKLOADS_PER_NODE):
-                namespace.behave(node_name(node), cpu="200m", memory="400Mi", allocates_after=0)
+                namespace.behave(node_name(node), cpu=cpu, memory="400Mi", allocates_after=0)
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda index: _create_workload(cluster, index), range(workloads)))
         eventually(lambda: _pods_up(cluster) == workloads * REPLICAS, timeout=1800)
