@@ -46,7 +46,7 @@ bool is_current(const ResizeCondition& condition, const Pod& pod, Time now) {
 
 template <Unit U>
 void take_in_force(Amounts& spec, const Amounts& in_force, const Amounts& likely, Millicores least) {
-  if (!agrees<U>(spec, in_force, least)) {
+  if (!agrees<U>(spec, in_force, least) || (likely.of<U>() && likely.of<U>() == in_force.of<U>())) {
     spec.of<U>() = likely.of<U>() && agrees<U>(likely, in_force, least) ? likely.of<U>() : in_force.of<U>();
   }
 }

@@ -6,6 +6,7 @@ from support.api import manifest
 from support.handles import size
 from support.manifests import container
 from support.quantity import Mi
+from support.snug import Snug
 from support.updating import EVICTING, UPDATER, cpus, held, memories, reserved, state, untouched
 from support.waiting import consistently, eventually
 
@@ -23,7 +24,8 @@ def test_six_pods_whose_resize_restarts_them_go_one_at_a_time_even_if_snug_is_ki
     web = ns.workload("web", RESTARTING | {"readinessProbe": {"tcpSocket": {"port": 80}}}, replicas=6)
     pdb = ns.pdb(web, maxUnavailable=1)
     vpa = grow(ns.vpa(web))
-    snug.start(EVICTING, "--leader-elect=false")
+    Snug(snug.installation).start("--roles=admission")
+    snug.start(UPDATER, "--leader-elect=false")
 
     eventually(lambda: len(web.history.entries("down")) >= 2)
     snug.kill()

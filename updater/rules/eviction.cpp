@@ -139,10 +139,11 @@ std::optional<Hold> may_not_evict(Pass& pass, Candidate& candidate, const Sizes&
   if (const auto refusal = admission_refusal(replacement, surroundings)) {
     return held(Reason::replacement_refused, refusal->detail);
   }
-  std::optional<Hold> why;
+  std::optional<Hold> why = limit_too_low(candidate, replacement);
   if (reason != Reason::raise_ineffective) {
-    why = below_floor(pass, candidate, sizes);
-    why = why ? why : limit_too_low(candidate, replacement);
+    why = why ? why : below_floor(pass, candidate, sizes);
+  } else if (why && why->reason == Reason::usage_unknown) {
+    why.reset();  // It dies too soon to be measured, and has nothing to lose.
   }
   why = why ? why : other_revision(*candidate.member);
   why = why ? why : admission_in_doubt(pass);

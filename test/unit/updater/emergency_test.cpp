@@ -80,6 +80,15 @@ TEST_CASE("if kills go on, the limit changes again while the container runs, and
   CHECK(plan(dying.in_mode(UpdateMode::in_place), noon + 3min) == changes_nothing);
 }
 
+TEST_CASE("a pod that keeps dying is not recreated with a limit below what it was seen to use") {
+  const Scene web = after_kills(workload(2, app).with_policy(policy().at_most(450_Mi)), 3).with([](Scene& s) {
+    s.pods.back().containers.front().skipped = true;
+  });
+  CHECK(plan(web.with_target("app", 300_Mi).using_memory(400_Mi), noon + 3min) == waits(Reason::memory_in_use));
+  CHECK(plan(web.with_target("app", 300_Mi).with([](Scene& s) { s.memory.clear(); }), noon + 3min) ==
+        evicts(1, Reason::raise_ineffective));
+}
+
 TEST_CASE("a raise is the pod's floor for a day") {
   const Scene web = after_kills(workload(1, app).tried().with_target("app", 250_Mi), 1).restarted(noon + 5s);
   CHECK(plan(web, noon + 23h) == changes_nothing);

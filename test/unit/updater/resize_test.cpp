@@ -190,6 +190,15 @@ TEST_CASE("on Kubernetes 1.33 a raised memory limit cannot be taken back") {
   }
 }
 
+TEST_CASE("a withdrawal restores even a value that is only a millicore away") {
+  const Scene web = workload(1, app.cpu(399_m)).with_first_pod([](Pod& pod) {
+    const Sizes before = sizes_of(pod);
+    pod.containers.front().resources = app.cpu(400_m).memory(2_Gi, 2_Gi).resources;
+    pod.record = {.intended = sizes_of(pod), .resize = Resize{.sent = noon, .changed = noon, .from = before}};
+  });
+  CHECK(new_size(plan(web.answered(Answer::infeasible), noon + 1s)) == app.cpu(399_m).resources);
+}
+
 TEST_CASE("a withdrawal that the API server refuses is not sent again") {
   const Scene web = growing(UpdateMode::in_place).answered(Answer::infeasible);
   Execution execution(plan(web, noon + 1s).actions.front(), noon + 1s);

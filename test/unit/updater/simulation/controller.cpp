@@ -143,7 +143,8 @@ void Controller::check(const Action& action, const Workload& workload) const {
   const auto limit = size_of(action.to, container.name).limits.memory;
   const bool lowers = (evicts || action.kind == Action::Kind::resize) && member.pod->phase == Phase::running &&
                       limit < std::min(resources_in_force(container).limits.memory, container.resources.limits.memory);
-  if (lowers && (member.memory == nullptr || *limit <= member.memory->at(container.name).peak)) {
+  const bool is_dead = evicts && !container.status.running_since;
+  if (lowers && (member.memory == nullptr ? !is_dead : *limit <= member.memory->at(container.name).peak)) {
     cluster_.note(action.uid + " would get " + to_string(action.to) + " for " +
                   std::string(text_of(action.reason).name));
     throw Violation("a memory limit goes below usage, or falls with usage unknown");
