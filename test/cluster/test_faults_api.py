@@ -186,6 +186,7 @@ def test_the_crds_are_applied_anew_and_then_the_api_server_restarts(cluster, con
     assert stopped.wait(60)
     eventually(lambda: not drill.is_fresh())
     assert snug.http("/healthz")[0] == 200
+    snug.installation.expects_denials = True  # An API server that is starting answers before it has read RBAC.
     control_plane.start_apiserver()
 
     drill.finish()
