@@ -5,7 +5,7 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 # Cluster tests mostly wait, so there are more workers than cores.
 # Naming the folder makes pytest start the shared cluster before the workers.
-PYTEST ?= $(PYTHON) -m pytest --quiet --numprocesses=10 test/cluster
+PYTEST ?= $(PYTHON) -m pytest --quiet --numprocesses=8 test/cluster
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard test/fuzz/targets/*.cpp)))
 FUZZ_SECONDS ?= 150
 COMPAT_VERSIONS ?= 1.33.4 1.32.3

@@ -1,6 +1,6 @@
 """The benchmark's cluster: Deployments with a VPA, 3 ReplicaSets and 5 pods of 2 containers, and a node per 50 pods.
 
-The first fifth of the pods ask for over twice the CPU that they use, so snug resizes them.
+A fifth of the pods ask for over twice the CPU that they use. The others are a little off their target.
 The objects are written directly, as the workload controllers would leave them. That takes a fraction of the time.
 """
 

@@ -63,12 +63,13 @@ def test_a_raise_that_the_node_reports_and_does_not_apply_is_repaired_while_the_
     web = ns.workload("web", container(memory="48Mi/48Mi"), replicas=1)
     ns.vpa(web, "InPlace")
     snug.start(UPDATER)
-    web.behave(memory="90Mi", allocates_after=4)
+    ns.simulate(speed=1)  # So that the container is still down when each raise arrives.
+    web.behave(memory="90Mi", allocates_after=8)
 
-    eventually(lambda: snug.logs(reason="RaiseIneffective"))
+    eventually(lambda: snug.logs(reason="RaiseIneffective"), timeout=120)
     web.wait_ready()
     kills = len(web.history.oom_kills())
-    consistently(lambda: len(web.history.oom_kills()) == kills <= 2, seconds=6)
+    consistently(lambda: len(web.history.oom_kills()) == kills <= 2, seconds=10)
 
 
 def test_a_raise_that_the_runtime_fails_for_a_while_is_neither_taken_back_nor_a_reason_to_evict(ns, snug):

@@ -120,8 +120,9 @@ class Workload(Handle):
         return int(current["spec"].get("replicas", current["spec"].get("parallelism", 1)))
 
     def pods(self) -> list[Pod]:
-        """Those that are not being deleted, oldest first."""
+        """Those that are not being deleted, oldest first. The history is complete up to their creation."""
         items = self.api.items(path_of("Pod", namespace=self.namespace), labelSelector=f"app={self.name}")
+        eventually(lambda: self.history.knows({item["metadata"]["uid"] for item in items}))
         live = (Pod(item) for item in items if "deletionTimestamp" not in item["metadata"])
         return sorted(live, key=lambda pod: (pod["metadata"]["creationTimestamp"], pod.name))
 

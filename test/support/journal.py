@@ -57,6 +57,9 @@ class History:
     def entries(self, kind: Kind | None = None) -> list[Entry]:
         return [entry for entry in self._all()[self._start :] if kind in (None, entry.kind)]
 
+    def knows(self, uids: set[str]) -> bool:
+        return uids <= {entry.uid for entry in self._all()}
+
     def evictions(self) -> list[Entry]:
         return self.entries("evicted")
 
