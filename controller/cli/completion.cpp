@@ -5,7 +5,7 @@
 #include <map>
 
 #include "controller/cache/fields.h"
-#include "controller/inspect/reader.h"
+#include "controller/inspect/names.h"
 
 namespace snug {
 namespace {

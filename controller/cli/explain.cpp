@@ -4,6 +4,7 @@
 
 #include "controller/explain/choose.h"
 #include "controller/explain/views.h"
+#include "controller/inspect/past.h"
 #include "controller/inspect/reader.h"
 
 namespace snug {

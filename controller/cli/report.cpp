@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "controller/inspect/past.h"
 #include "controller/inspect/reader.h"
 #include "controller/output/text.h"
 #include "controller/report/views.h"

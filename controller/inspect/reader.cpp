@@ -3,16 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cstdio>
 #include <set>
-#include <system_error>
 
 #include "controller/cache/checkpoint.h"
 #include "controller/cache/decode.h"
 #include "controller/cache/feeds.h"
 #include "controller/cache/fields.h"
 #include "controller/cache/kinds.h"
-#include "controller/loops/past_usage.h"
 #include "controller/loops/preflight.h"
 #include "controller/output/text.h"
 #include "controller/telemetry/log.h"
@@ -28,15 +25,6 @@ constexpr std::string_view vpa_plural = "verticalpodautoscalers";
 constexpr std::string_view ask_for_role = "Ask an administrator for the role snug-reader of docs/explain.md";
 constexpr int page_size = 500;
 constexpr Duration custom_owner_patience = 30s;
-constexpr std::size_t queries_at_once = 4;
-
-std::string namespace_of(const Options& options, const kube::Config& config) {
-  if (options.all_namespaces) {
-    return "";
-  }
-  const std::string& ns = options.ns.empty() ? config.ns : options.ns;
-  return ns.empty() ? "default" : ns;
-}
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
   return std::ranges::find(choices, text) != choices.end();
@@ -216,85 +204,7 @@ class Reader {
   std::set<std::string> forbidden_;
 };
 
-struct PastReader {
-  Task<> read(std::size_t index) {
-    // Where the first queries all fail, so would the rest.
-    if (succeeded == 0 && failed >= queries_at_once) {
-      co_return;
-    }
-    const Vpa& vpa = *vpas[index];
-    try {
-      const PodsOfWorkload pods = pods_of(snapshot.cache, vpa);
-      PastUsage past = co_await prometheus.read(pods, snapshot.now);
-      ++succeeded;
-      if (past.empty()) {
-        nothing_found = prometheus.nothing_found(pods);
-      } else {
-        snapshot.past[owner_key(vpa.key.ns, vpa.target)] = std::move(past);
-      }
-    } catch (const PrometheusError& error) {
-      ++failed;
-      problem = error.what();
-    }
-  }
-
-  const std::vector<const Vpa*>& vpas;
-  Snapshot& snapshot;
-  PrometheusHistory prometheus;
-  std::size_t succeeded = 0;
-  std::size_t failed = 0;
-  std::string problem;
-  std::string nothing_found;
-};
-
-std::vector<std::string> names_of(const Options& options, std::string_view api, std::string_view plural,
-                                  bool namespaced) try {
-  EventLoop loop;
-  const kube::Client client(kube::load_config(options.connection), {.read_only = true});
-  kube::Request request =
-      kube::get(kube::path_of(api, namespaced ? namespace_of(options, client.config()) : "", plural));
-  request.timeout = 5s;
-  const JsonDocument list = loop.run(client.send(request)).json();
-  std::vector<std::string> names;
-  for (const Json object : list["items"].items()) {
-    names.push_back(decode_key(object).name);
-  }
-  return names;
-} catch (const kube::ConfigError&) {
-  return {};
-}
-
 }  // namespace
-
-void declare_flags(Flags& flags, Options& options) {
-  flags.add("-n,--namespace", options.ns, "The namespace to look in, if not the context's");
-  flags.add("-A,--all-namespaces", options.all_namespaces, "Look in all namespaces");
-  flags.add({.names = "-l,--selector",
-             .help = "Only workloads with these labels, their own or their VPA's or pods', as in team=shop,tier!=db",
-             .type = "SELECTOR",
-             .set = [&options](const std::string& text) {
-               const auto selector = parse_selector(text);
-               if (!selector) {
-                 throw std::invalid_argument(fmt::format("\"{}\" is not a selector such as team=shop,tier!=db", text));
-               }
-               options.selector = *selector;
-             }});
-  flags.group("Connection");
-  kube::declare_connection_flags(flags, options.connection);
-  flags.group("The controller's flags");
-  flags.add("--snug-namespace", options.snug_namespace,
-            "Where to find snug's pods and their flags; anywhere unless given");
-  flags.add({.names = "--run-flag",
-             .help = "Assume this flag of `snug run`, as in --run-flag=--min-replicas=1; may be repeated",
-             .type = "FLAG",
-             .set = [&options](const std::string& text) {
-               install_with({text});
-               options.run_flags.push_back(text);
-             }});
-  flags.group("Reading from Prometheus");
-  declare_prometheus_flags(flags, options.prometheus);
-  declare_history_flags(flags, options.history);
-}
 
 void read_cluster(const Options& options, Depth depth, Snapshot& snapshot) {
   log::set_level(log::Level::error);
@@ -307,37 +217,6 @@ void read_cluster(const Options& options, Depth depth, Snapshot& snapshot) {
   loop.run(reader.await_custom_owners(custom_owners));
   loop.run(reader.read_the_rest());
   snapshot.now = now();
-}
-
-bool read_past(const Options& options, const std::vector<const Vpa*>& vpas, Snapshot& snapshot) {
-  if (options.prometheus.address.empty() || vpas.empty()) {
-    return true;
-  }
-  EventLoop loop;
-  PastReader reader{vpas, snapshot, {options.prometheus, options.history}};
-  loop.run(for_each_concurrently(vpas.size(), queries_at_once, [&](std::size_t index) { return reader.read(index); }));
-  if (reader.failed > 0) {
-    snapshot.warnings.push_back(fmt::format("The past usage of {} is missing: {}.",
-                                            output::count_of(vpas.size() - reader.succeeded, "workload"),
-                                            reader.problem));
-  } else if (snapshot.past.empty()) {
-    snapshot.warnings.push_back(reader.nothing_found + ".");
-  }
-  return reader.failed == 0;
-}
-
-void print(const Snapshot& snapshot, const std::string& text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write the output");
-  }
-  for (const std::string& warning : snapshot.warnings) {
-    fmt::print(stderr, "Warning: {}\n", output::printable(warning));
-  }
-}
-
-std::vector<std::string> vpa_names(const Options& options) { return names_of(options, vpa_api, vpa_plural, true); }
-std::vector<std::string> namespace_names(const Options& options) {
-  return names_of(options, "v1", "namespaces", false);
 }
 
 }  // namespace snug::inspect

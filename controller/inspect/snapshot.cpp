@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <numeric>
+#include <system_error>
 
 #include "controller/loops/past_usage.h"
+#include "controller/output/text.h"
 
 namespace snug::inspect {
 namespace {
@@ -78,6 +81,15 @@ std::string suggestion(const std::string& typed, const std::vector<std::string>&
   const bool close =
       nearest != names.end() && (distance(*nearest) <= 2 + typed.size() / 8 || nearest->starts_with(typed));
   return close ? fmt::format(" Did you mean {}?", *nearest) : "";
+}
+
+void print(const Snapshot& snapshot, const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the output");
+  }
+  for (const std::string& warning : snapshot.warnings) {
+    fmt::print(stderr, "Warning: {}\n", output::printable(warning));
+  }
 }
 
 }  // namespace snug::inspect

@@ -55,4 +55,7 @@ std::string where_else(const Snapshot& snapshot);
 /// ` Did you mean web?` if one of `names` is close to `typed`, else nothing.
 std::string suggestion(const std::string& typed, const std::vector<std::string>& names);
 
+/// Writes the warnings to standard error, and `text` to standard output.
+void print(const Snapshot& snapshot, const std::string& text);
+
 }  // namespace snug::inspect

@@ -16,21 +16,6 @@ namespace {
 /// A change that is not worth a write of its own is published after this many passes.
 constexpr int passes_between_refreshes = 30;
 
-std::set<std::string> container_names(const Cache& cache, const Vpa& vpa) {
-  const auto recommended = std::views::keys(vpa.recommendation);
-  std::set<std::string> names(recommended.begin(), recommended.end());
-  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target)) {
-    for (const Container& container : pod->containers) {
-      names.insert(container.name);
-    }
-  }
-  if (const Owner* target = cache.owners.find(owner_key(vpa.key.ns, vpa.target)); target && target->pod_template) {
-    const auto templated = std::views::keys(target->pod_template->containers);
-    names.insert(templated.begin(), templated.end());
-  }
-  return names;
-}
-
 }  // namespace
 
 RecommenderLoop::RecommenderLoop(const Context& context, const RecommenderOptions& options)
@@ -80,24 +65,6 @@ void RecommenderLoop::reset() {
   started_ = false;
   ++term_;
   tracked_.clear();
-}
-
-Task<> RecommenderLoop::start() {
-  reset();
-  const int term = term_;
-  for (const auto& [key, vpa] : context_.cache.vpas.all()) {
-    if (handles(vpa)) {
-      track(key)->loaded = options_.use_checkpoints;
-    }
-  }
-  const auto adopt_own = [this](const StoredCheckpoint& stored) {
-    if (const auto found = tracked_.find({.ns = stored.key.ns, .name = stored.vpa}); found != tracked_.end()) {
-      adopt(stored, *found->second);
-    }
-  };
-  const bool loaded = !options_.use_checkpoints || co_await checkpoints_.list(adopt_own);
-  started_ = loaded && term == term_;
-  next_collection_ = steady_now() + options_.checkpoints_gc_interval;
 }
 
 void RecommenderLoop::for_each_history_of(const Key& key,
@@ -195,18 +162,6 @@ Task<Written> RecommenderLoop::yield_to_upstream(const Vpa& vpa) {
   co_return co_await write_vpa(context_, write_conditions(vpa, conditions), Urgency::routine);
 }
 
-/// For a VPA that came after the start. It may bring checkpoints, from a restore or from another recommender.
-Task<bool> RecommenderLoop::load(Key key, Tracked& tracked) {
-  if (options_.use_checkpoints) {
-    for (const std::string& container : container_names(context_.cache, *context_.cache.vpas.find(key))) {
-      if (!co_await checkpoints_.load(key, container, tracked)) {
-        co_return false;
-      }
-    }
-  }
-  co_return true;
-}
-
 Advice RecommenderLoop::advise(const Vpa& vpa, Tracked& tracked) {
   if (!vpa.problems.empty()) {
     return {.recommendation = vpa.recommendation};
@@ -280,68 +235,6 @@ Task<Written> RecommenderLoop::publish(Key key, Advice advice, Tracked& tracked)
   }
   const auto text = advice.following ? std::optional(encode_following(*advice.following)) : std::nullopt;
   co_return co_await write_vpa(context_, write_annotation(*vpa, annotation::following, text), Urgency::routine);
-}
-
-Task<> RecommenderLoop::save(Key key, Tracked& tracked) {
-  const Vpa* vpa = context_.cache.vpas.find(key);
-  std::string uid = vpa ? vpa->uid : tracked.saved_for;
-  // A VPA that was applied anew may have lost its checkpoints with their CRD, which leaves this the only copy.
-  const bool anew = !tracked.saved_for.empty() && tracked.saved_for != uid;
-  bool saved = true;
-  for (Checkpoint& checkpoint : anew ? tracked.history.save() : tracked.history.worth_saving(now())) {
-    saved = !queue_.urgently_wanted(key) && co_await checkpoints_.save(key, std::move(checkpoint), tracked) && saved;
-  }
-  if (saved || !anew) {
-    tracked.saved_for = std::move(uid);
-  }
-}
-
-Task<> RecommenderLoop::save_all() {
-  if (!started_ || !context_.active() || !options_.use_checkpoints || context_.dry_run()) {
-    co_return;
-  }
-  for (const auto& [key, tracked] : std::map(tracked_)) {
-    if (tracked->loaded && context_.cache.vpas.find(key)) {
-      for (Checkpoint& checkpoint : tracked->history.save()) {
-        co_await checkpoints_.save(key, std::move(checkpoint), *tracked);
-      }
-    }
-  }
-}
-
-Task<> RecommenderLoop::collect_garbage() {
-  // A history outlasts its VPA for a while, in case the VPA or its CRD is only being applied anew.
-  std::erase_if(tracked_, [this](const auto& entry) {
-    return !context_.cache.vpas.find(entry.first) && now() - entry.second->seen > options_.checkpoints_gc_interval;
-  });
-  if (past_) {
-    past_->forget_dropped();
-  }
-  std::vector<Key> unused;
-  for (const auto& [key, tracked] : std::map(tracked_)) {
-    if (const Vpa* vpa = context_.cache.vpas.find(key)) {
-      for (const std::string& container : tracked->history.expire(*vpa, now())) {
-        if (tracked->stored.erase(container) > 0) {
-          unused.push_back({.ns = key.ns, .name = checkpoint_name(key.name, container)});
-        }
-      }
-    }
-    for (const auto& [container, problem] : ByName<std::string>(tracked->unreadable)) {
-      co_await checkpoints_.load(key, container, *tracked);
-    }
-  }
-  if (!options_.use_checkpoints || context_.dry_run()) {
-    co_return;
-  }
-  co_await checkpoints_.list([&](const StoredCheckpoint& stored) {
-    const Key vpa{.ns = stored.key.ns, .name = stored.vpa};
-    if (context_.feeds.fresh() && !context_.cache.vpas.find(vpa) && !tracked_.contains(vpa)) {
-      unused.push_back(stored.key);
-    }
-  });
-  for (const Key& checkpoint : unused) {
-    co_await checkpoints_.remove(checkpoint);
-  }
 }
 
 }  // namespace snug
