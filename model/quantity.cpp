@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <limits>
+#include <ranges>
 
 namespace snug {
 namespace {
@@ -63,9 +64,9 @@ std::optional<Suffix> parse_suffix(std::string_view text) {
 /// Long multiplication, as a fraction may have more digits than any integer type holds.
 std::string times_1024(std::string digits) {
   int carry = 0;
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-    carry += (*digit - '0') * 1024;
-    *digit = static_cast<char>('0' + carry % 10);
+  for (char& digit : std::views::reverse(digits)) {
+    carry += (digit - '0') * 1024;
+    digit = static_cast<char>('0' + carry % 10);
     carry /= 10;
   }
   return std::to_string(carry) + digits;

@@ -51,6 +51,12 @@ struct Resources {
 template <class T>
 using ByName = std::map<std::string, T, std::less<>>;
 
+template <class T>
+const T* find_in(const ByName<T>& values, std::string_view name) {
+  const auto found = values.find(name);
+  return found == values.end() ? nullptr : &found->second;
+}
+
 /// The resources of a pod's containers, by container name.
 using Sizes = ByName<Resources>;
 

@@ -12,9 +12,8 @@ using Operator = Requirement::Operator;
 
 std::optional<std::int64_t> integer(std::string_view text) {
   std::int64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ec == std::errc{} && result.ptr == end ? std::optional(value) : std::nullopt;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
+  return result.ec == std::errc{} && result.ptr == text.end() ? std::optional(value) : std::nullopt;
 }
 
 bool compares(const Requirement& requirement, std::string_view value) {

@@ -67,8 +67,10 @@ double Histogram::percentile(double share) const {
     --end;
   }
   const double threshold = share * total_;
-  for (double sum = *bucket; sum < threshold && bucket + 1 < end; sum += *bucket) {
+  double sum = *bucket;
+  while (sum < threshold && bucket + 1 < end) {
     ++bucket;
+    sum += *bucket;
   }
   const int next = first_bucket_ + static_cast<int>(bucket - weights_.data()) + 1;
   return bucket_start(resource_, std::min(next, bucket_count - 1));

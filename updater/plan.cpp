@@ -93,6 +93,7 @@ void act_disruptively(Pass& pass, Candidate& candidate) {
 
 void change_sizes(Pass& pass) {
   std::vector<Candidate*> candidates;
+  candidates.reserve(pass.candidates.size());
   for (Candidate& candidate : pass.candidates) {
     candidates.push_back(&candidate);
   }

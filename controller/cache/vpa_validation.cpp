@@ -243,6 +243,7 @@ Validation validate_vpa(Json vpa, Json old) {
 std::vector<std::string> problems_of_vpa(Json vpa) {
   const Validator validator(vpa, true);
   std::vector<std::string> problems;
+  problems.reserve(validator.result.errors.size());
   for (const Remark& error : validator.result.errors) {
     problems.push_back(to_string(error));
   }

@@ -16,12 +16,6 @@ namespace {
 using inspect::Install;
 using inspect::Snapshot;
 
-template <class T>
-const T* find_in(const ByName<T>& values, const std::string& name) {
-  const auto found = values.find(name);
-  return found == values.end() ? nullptr : &found->second;
-}
-
 /// For what only the running controller can know.
 bool reports(const Vpa& vpa, Reason reason) {
   return std::ranges::any_of(vpa.conditions, [&](const Condition& condition) {

@@ -6,12 +6,6 @@ namespace snug {
 namespace {
 
 template <class T>
-const T* find_in(const ByName<T>& values, std::string_view name) {
-  const auto found = values.find(name);
-  return found == values.end() ? nullptr : &found->second;
-}
-
-template <class T>
 bool any_entry(const ByName<PerResource<T>>& entries, std::string_view container, Resource resource,
                const auto& counts) {
   return std::ranges::any_of(entries, [&](const auto& entry) {

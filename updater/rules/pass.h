@@ -86,12 +86,6 @@ const Surroundings& surroundings_of(const Pass& pass, Candidate& candidate);
 const PodMemory& memory_of(const Member& member);
 Group& group_of(Pass& pass, const Candidate& candidate);
 
-template <class T>
-const T* find_in(const ByName<T>& values, std::string_view name) {
-  const auto found = values.find(name);
-  return found == values.end() ? nullptr : &found->second;
-}
-
 /// Empty if there is none, or it has expired.
 const Resources& floor_of(const ByName<Floor>& floors, std::string_view container, Time now);
 void raise_floor(ByName<Floor>& floors, const std::string& container, const Resources& size, Reason reason, Time now);

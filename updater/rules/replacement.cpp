@@ -16,8 +16,8 @@ bool misses(const Candidate& candidate, const Vpa& vpa, const Sizes& sizes) {
   const PodTemplate* pod_template = template_of(*candidate.member);
   return std::ranges::any_of(changes_between(*candidate.pod, candidate.spec, sizes), [&](const Change& change) {
     const Container& container = *change.container;
-    return is_sized(container, vpa, pod_template) && admission_sees(container, pod_template) &&
-           !(change.resource == Resource::cpu && container.before_boost) &&
+    const bool boosted = change.resource == Resource::cpu && container.before_boost;
+    return is_sized(container, vpa, pod_template) && admission_sees(container, pod_template) && !boosted &&
            noticeable({.requests = change.from.requests}, {.requests = change.to.requests});
   });
 }

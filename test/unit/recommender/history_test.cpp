@@ -372,9 +372,9 @@ TEST_CASE("any usage gives a target between its bounds") {
         continue;
       }
       for_each_resource([&]<Unit U>(U zero) {
-        RC_ASSERT(zero <= web.app().lower_bound.of<U>());
-        RC_ASSERT(web.app().lower_bound.of<U>() <= web.app().target.of<U>());
-        RC_ASSERT(web.app().target.of<U>() <= web.app().upper_bound.of<U>());
+        const auto& sized = web.app();
+        RC_ASSERT(std::ranges::is_sorted(std::array{std::optional(zero), sized.lower_bound.of<U>(),
+                                                    sized.target.of<U>(), sized.upper_bound.of<U>()}));
       });
       const Advice once = web.advice;
       RC_ASSERT(web.pass().recommendation == once.recommendation);

@@ -38,7 +38,8 @@ void Cluster::step() {
   const std::int64_t before = version;
   // The disruption controller comes first, so it is always a step behind.
   keep_pdb_status();
-  version += std::erase_if(replicas, [&](const Replica& each) { return each.pod->deleting && due(each.until); });
+  const auto is_gone = [&](const Replica& each) { return each.pod->deleting && due(each.until); };
+  version += static_cast<std::int64_t>(std::erase_if(replicas, is_gone));
   keep_replicas();
   for (Replica& replica : replicas) {
     if (is_live(replica)) {
@@ -168,6 +169,7 @@ std::vector<const Owner*> Cluster::owners_of(const Pod& pod) const {
 
 Surroundings Cluster::surroundings_of(const Pod& pod) {
   std::vector<const Node*> nodes;
+  nodes.reserve(machines.size());
   for (const Machine& machine : machines) {
     nodes.push_back(&machine.node);
   }
