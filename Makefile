@@ -48,11 +48,12 @@ test-cluster: setup build
 	cmake --build build --parallel $(JOBS) --target fit_samples
 	$(PYTEST) $(ARGS)
 
+# The options let a test preload libfaketime, whose start-up fails if the allocator reads the clock.
 test-sanitize: setup
 	cmake --preset sanitize
 	cmake --build build/sanitize --parallel $(JOBS) --target unit_tests snug fit_samples
 	ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
-	SNUG_BINARY=build/sanitize/snug ASAN_OPTIONS=verify_asan_link_order=0 \
+	SNUG_BINARY=build/sanitize/snug ASAN_OPTIONS=verify_asan_link_order=0:allocator_release_to_os_interval_ms=-1 \
 	  $(PYTEST) --ignore=test/cluster/test_packaging.py $(ARGS)
 
 test-compat: setup build
