@@ -4,7 +4,7 @@ import argparse
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from bench.process import cpu_seconds, resident_mib, show
 from bench.recording import Copy, Recorded, record
 from support.certificates import KeyPair
 from support.cluster import Cluster
+from support.fake_time import MovableClock
 from support.processes import free_port, http_get, require_running, spawn
 from support.snug import BINARY
 from support.waiting import eventually
@@ -37,12 +38,12 @@ class Running:
 
 
 @contextmanager
-def running_on(playback: Playback, folder: Path, interval: str) -> Iterator[Running]:
+def running_on(playback: Playback, folder: Path, interval: str, env: Mapping[str, str] = {}) -> Iterator[Running]:
     cluster, port, log = Cluster(folder / "cluster"), free_port(), folder / "snug.log"
     server = f"https://127.0.0.1:{serve(playback, KeyPair.at(cluster.folder / 'server'))}"
     flags = [f"--kubeconfig={cluster.write_kubeconfig(folder / 'kubeconfig', 'token', server)}", "--kube-api-qps=0"]
     flags += [f"--address=127.0.0.1:{port}", f"--recommender-interval={interval}", f"--updater-interval={interval}"]
-    process = spawn([BINARY, "run", "--dry-run", "--roles=recommender,updater", *flags], log)
+    process = spawn([BINARY, "run", "--dry-run", "--roles=recommender,updater", *flags], log, env)
     try:
         while http_get(port, "/readyz")[0] != 200:
             require_running(process, log)
@@ -91,9 +92,11 @@ def measure_month(recording: Recording, folder: Path) -> None:
     playback.change(Copy(recording[sort], index, born) for index in cron_jobs for sort in ("CronJob", "CronJobVpa"))
     revisions = [[revision_of(recording, index, revision, born) for revision in range(3)] for index in range(workloads)]
     jobs: list[Copy] = []
-    with running_on(playback, folder, "200ms") as snug:
+    clock = MovableClock(folder / "clock")
+    with running_on(playback, folder, "200ms", clock.env) as snug:
         for hour in range(30 * 24):
             playback.ahead += HOUR
+            clock.set_ahead(playback.ahead)
             for index in range(hour % 24, workloads, 24):
                 oldest, *kept = revisions[index]
                 revisions[index] = [*kept, revision_of(recording, index, 3 + hour, playback.now())]

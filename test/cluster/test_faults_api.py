@@ -2,7 +2,6 @@
 
 import json
 import re
-import sysconfig
 import threading
 import time
 from datetime import datetime
@@ -12,6 +11,7 @@ import pytest
 from support.api import path_of, path_to
 from support.certificates import issue, new_authority
 from support.drill import PAST_SAMPLES, past, step_of
+from support.fake_time import clock_off_by
 from support.faulty_proxy import Answer
 from support.local_cluster import install_crds
 from support.quantity import Mi
@@ -190,11 +190,6 @@ def test_the_crds_are_applied_anew_and_then_the_api_server_restarts(cluster, con
     control_plane.start_apiserver()
 
     drill.finish()
-
-
-def clock_off_by(minutes):
-    library = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/faketime/libfaketimeMT.so.1"
-    return {"LD_PRELOAD": library, "FAKETIME": f"{minutes:+}m", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
 
 
 @pytest.mark.parametrize("minutes", [-4, 4])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support.processes import run
 
-_NEW_CERTIFICATE = "openssl req -x509 -nodes -days 30 -newkey ec -pkeyopt ec_paramgen_curve:P-256".split()
+_NEW_CERTIFICATE = "openssl req -x509 -nodes -days 90 -newkey ec -pkeyopt ec_paramgen_curve:P-256".split()
 
 
 @dataclass(frozen=True)
