@@ -45,6 +45,7 @@ splitRoles: false
 replicas: 2
 revisionHistoryLimit: 10
 updateStrategy: {}
+# Enough for 10,000 pods, with a limit that is reached near 50,000. See docs/scale.md.
 resources:
   requests:
     cpu: 50m
