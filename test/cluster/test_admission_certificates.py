@@ -88,7 +88,9 @@ def test_the_lease_is_renewed_only_while_the_api_server_reaches_the_webhook(ns, 
     unreachable = ("--register-webhook=false", "--status-lease-update-interval=200ms")
     snug.start(ALONE, *unreachable)
     eventually(lambda: "did not get an answer from the webhook" in snug.log_text())
-    assert snug.metric("snug_admission_works") == 0 and not snug.requests(resource="leases")
+    assert snug.metric("snug_admission_works") == 0
+    # It may read the lease of an upstream that another test installed.
+    assert {each.verb for each in snug.requests(resource="leases")} <= {"get"}
 
     snug.stop()
     admitting(snug.start(ALONE, unreachable[1]))
