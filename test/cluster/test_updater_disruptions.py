@@ -217,6 +217,21 @@ def test_no_pod_is_evicted_whose_replacement_could_not_run(ns, snug):
     assert not ns.history().evictions()
 
 
+def test_a_replacement_that_finds_no_room_gets_its_old_size_back(ns, new_namespace, snug):
+    """snug acts in one namespace, and cannot see the pod of another that fills the node."""
+    node = ns.node(cpu="1")
+    new_namespace().pod("unseen", container(cpu="700m"), nodeName=node.name)
+    web = ns.workload("web", replicas=3)
+    vpa = ns.vpa(web, "Recreate")
+    vpa.recommend(cpu="250m", memory="128Mi")
+    snug.start(EVICTING)
+
+    eventually(lambda: web.history.evictions() and web.history.patches())
+    assert [pod.size().cpu for pod in web.wait_ready()] == [100] * 3
+    consistently(lambda: len(web.history.evictions()) == 1)
+    assert snug.metric("snug_actions_total", reason="Unschedulable") == 1
+
+
 def test_a_best_effort_pod_is_recreated_once_or_reported_and_never_sent_a_resize(ns, snug):
     web, db = (ns.workload(name, container(cpu=None, memory=None)) for name in ("web", "db"))
     vpas = [ns.vpa(web), ns.vpa(db, "InPlace")]

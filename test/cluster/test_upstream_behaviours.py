@@ -8,18 +8,8 @@ from support.api import manifest
 from support.handles import size
 from support.manifests import container
 from support.quantity import Mi
+from support.updating import EVICTING, QUICK_DECREASES, cpus, untouched
 from support.waiting import consistently, eventually
-
-ACTING = "--roles=updater,admission"
-QUICK_DECREASES = ("--decrease-cooldown=0", "--decrease-soak=0")
-
-
-def untouched(workload):
-    return not workload.history.patches() and not workload.history.evictions()
-
-
-def cpus(workload, name=""):
-    return [each.cpu for each in workload.sizes(name)]
 
 
 def boost(seconds):
@@ -36,7 +26,7 @@ def test_pods_are_evicted_up_or_down_only_while_admission_holds_its_lease(ns, sn
     assert untouched(web)
 
     snug.stop()
-    snug.start(ACTING)
+    snug.start(EVICTING)
     eventually(lambda: cpus(web) == [cpu] * 2)
     assert len(web.history.evictions()) == 2 and not web.history.patches()
     eventually(lambda: len(ns.events("EvictedByVPA")) == len(ns.events("EvictedPod")) == 2)
@@ -47,7 +37,7 @@ def test_an_eviction_requirement_blocks_scaling_down(ns, snug):
     requirement = {"resources": ["cpu"], "changeRequirement": "TargetHigherThanRequests"}
     vpa = ns.vpa(web, mode="Recreate", evictionRequirements=[requirement])
     vpa.recommend(cpu="50m", memory="128Mi")
-    snug.start(ACTING)
+    snug.start(EVICTING)
     eventually(lambda: "EvictionRequirements" in vpa.reasons())
     assert untouched(web)
 
@@ -59,7 +49,7 @@ def test_an_eviction_requirement_blocks_scaling_down(ns, snug):
 def test_every_container_follows_the_target_in_place_and_a_replacement_gets_it_too(ns, snug, mode):
     web = ns.workload("web", container(), container("worker"))
     vpa = ns.vpa(web, mode=mode)
-    snug.start(ACTING, *QUICK_DECREASES)
+    snug.start(EVICTING, *QUICK_DECREASES)
 
     for wanted in [("400m", "256Mi"), ("50m", "64Mi")]:
         for name in ("app", "worker"):
@@ -82,7 +72,7 @@ def test_a_kill_justifies_an_eviction_only_if_it_came_soon_enough(ns, snug, thre
     web = ns.workload("web")
     vpa = ns.vpa(web, mode="Recreate", evictAfterOOMSeconds=threshold)
     vpa.recommend(cpu="100m", memory="200Mi", lower={"memory": "100Mi"})
-    snug.start(ACTING, "--in-place=false")
+    snug.start(EVICTING, "--in-place=false")
     consistently(lambda: untouched(web))
 
     web.oom_kill(web.pods()[0])
@@ -97,7 +87,7 @@ def test_a_kill_justifies_an_eviction_only_if_it_came_soon_enough(ns, snug, thre
 def test_a_resize_that_the_node_cannot_take_ends_in_an_eviction(ns, snug, answer):
     web = ns.workload("web", behaviour=dict(resize=answer))
     ns.vpa(web).recommend(cpu="400m", memory="128Mi")
-    snug.start(ACTING, "--deferred-resize-timeout=3s")
+    snug.start(EVICTING, "--deferred-resize-timeout=3s")
 
     eventually(web.history.evictions)
     assert web.history.patches()[0].at < web.history.evictions()[0].at
@@ -110,7 +100,7 @@ def test_evictions_stop_while_replacements_stay_pending(ns, snug):
     web = ns.workload("web", container(cpu="200m"), replicas=4)
     node.patch({"spec": {"unschedulable": True}})
     ns.vpa(web, mode="Recreate").recommend(cpu="50m", memory="128Mi")
-    snug.start(ACTING)
+    snug.start(EVICTING)
 
     eventually(web.history.evictions)
     consistently(lambda: sum(pod.ready for pod in web.pods()) >= 2, seconds=8)
@@ -120,7 +110,7 @@ def test_evictions_stop_while_replacements_stay_pending(ns, snug):
 def test_off_never_applies_and_initial_applies_only_to_new_pods(ns, snug, mode, new_pod_cpu):
     web = ns.workload("web")
     ns.vpa(web, mode=mode).recommend(cpu="400m", memory="128Mi")
-    snug.start(ACTING)
+    snug.start(EVICTING)
     consistently(lambda: untouched(web))
 
     web.scale(3)
@@ -143,7 +133,7 @@ def test_several_replicas_are_evicted_but_one_only_if_min_replicas_allows(ns, sn
     vpas = [ns.vpa(several, "Recreate"), ns.vpa(alone, "Recreate"), ns.vpa(allowed, "Recreate", minReplicas=1)]
     for vpa in vpas:
         vpa.recommend(cpu="400m", memory="128Mi")
-    snug.start(ACTING)
+    snug.start(EVICTING)
 
     eventually(lambda: cpus(several) == [400] * 2 and cpus(allowed) == [400])
     assert "MinReplicas" in vpas[1].reasons() and untouched(alone)
@@ -154,7 +144,7 @@ def test_a_running_job_is_resized_where_upstream_would_evict_it(ns, snug, kind):
     job = start(ns, kind, "job", 2)
     vpa = ns.vpa(job, "Recreate")
     vpa.recommend(cpu="400m", memory="128Mi")
-    snug.start(ACTING)
+    snug.start(EVICTING)
     eventually(lambda: "RunningJob" in vpa.reasons())
     assert untouched(job)
 
@@ -168,7 +158,7 @@ def test_a_daemon_set_is_resized_on_every_node(ns, snug):
         ns.node()
     agent = ns.workload("agent", kind="DaemonSet")
     ns.vpa(agent).recommend(cpu="400m", memory="128Mi")
-    snug.start(ACTING)
+    snug.start(EVICTING)
     eventually(lambda: cpus(agent) == [400] * 2)
 
 
@@ -177,7 +167,7 @@ def test_evictions_keep_to_the_pdb(ns, snug):
     pdb = ns.pdb(web, maxUnavailable=0)
     vpa = ns.vpa(web, "Recreate")
     vpa.recommend(cpu="400m", memory="128Mi")
-    snug.start(ACTING)
+    snug.start(EVICTING)
     eventually(lambda: "PDBExhausted" in vpa.reasons())
     assert untouched(web)
 
@@ -191,7 +181,7 @@ def test_a_replacement_keeps_to_the_limit_range_and_is_then_left_alone(ns, snug,
     ns.limit_range({"type": kind, "max": {"cpu": "300m"}})
     web = ns.workload("web", container(cpu="100m/100m"))
     ns.vpa(web, "Recreate").recommend(cpu="900m", memory="128Mi")
-    snug.start(ACTING)
+    snug.start(EVICTING)
 
     eventually(lambda: web.sizes() == [size("300m/300m", "128Mi")] * 2)
     consistently(lambda: len(web.history.evictions()) == 2)
@@ -235,7 +225,7 @@ def test_a_boost_covers_the_chosen_containers_and_each_ends_in_its_own_time(ns, 
     vpa = ns.vpa(web, policies=policies)
     for name in ("app", "slow", "plain"):
         vpa.recommend(name, cpu="200m", memory="128Mi")
-    snug.start(ACTING)
+    snug.start(EVICTING)
     web.scale(1)
 
     def sizes():
@@ -253,7 +243,7 @@ def test_a_boost_covers_the_chosen_containers_and_each_ends_in_its_own_time(ns, 
 def test_a_boost_of_the_whole_pod_ends_at_the_original_size_in_mode_off(ns, snug):
     web = ns.workload("web", container(), container("worker"), replicas=0, wait=False)
     ns.vpa(web, "Off", spec={"startupBoost": boost(3)})
-    snug.start(ACTING)
+    snug.start(EVICTING)
     web.scale(1)
 
     eventually(lambda: cpus(web, "app") == cpus(web, "worker") == [300])
