@@ -10,8 +10,8 @@ constexpr double cpu_sample_weight = 0.1;
 constexpr double millicores_per_core = 1000;
 
 template <Unit U>
-U percentile_of(const Histogram& histogram, double share) {
-  return truncated<U>(histogram.percentile(share) * (U::resource == Resource::cpu ? millicores_per_core : 1));
+U amount_of(double cores_or_bytes) {
+  return truncated<U>(cores_or_bytes * (U::resource == Resource::cpu ? millicores_per_core : 1));
 }
 
 template <Unit U>
@@ -21,14 +21,15 @@ Estimate<U> estimate_from(const Histogram& histogram, const PercentileSettings& 
     return {};
   }
   const auto with_margin = [&](U base) { return base + scaled(base, margin); };
-  const U observed = percentile_of<U>(histogram, shares.target);
+  const auto [low, target, high] = histogram.percentiles({shares.lower_bound, shares.target, shares.upper_bound});
+  const U observed = amount_of<U>(target);
   const double caution = 1 + 0.001 / confidence;
   return {
       .basis = Basis::percentile,
       .observed = observed,
       .target = with_margin(observed),
-      .lower_bound = scaled(with_margin(percentile_of<U>(histogram, shares.lower_bound)), 1 / (caution * caution)),
-      .upper_bound = scaled(with_margin(percentile_of<U>(histogram, shares.upper_bound)), 1 + 1 / confidence),
+      .lower_bound = scaled(with_margin(amount_of<U>(low)), 1 / (caution * caution)),
+      .upper_bound = scaled(with_margin(amount_of<U>(high)), 1 + 1 / confidence),
   };
 }
 

@@ -26,8 +26,14 @@ constexpr double power(double base, int exponent) {
   return result;
 }
 
+constexpr auto powers_of_ratio = [] {
+  std::array<double, Histogram::bucket_count> powers{};
+  std::ranges::generate(powers, [exponent = 0]() mutable { return power(ratio, exponent++); });
+  return powers;
+}();
+
 double bucket_start(Resource resource, int bucket) {
-  return first_bucket_size(resource) * (power(ratio, bucket) - 1) / (ratio - 1);
+  return first_bucket_size(resource) * (powers_of_ratio.at(bucket) - 1) / (ratio - 1);
 }
 
 bool counts(double weight) { return weight >= epsilon; }
@@ -56,24 +62,29 @@ void Histogram::subtract(double value, double weight, Time at) {
 
 bool Histogram::empty() const { return std::ranges::none_of(weights_, counts); }
 
-double Histogram::percentile(double share) const {
-  const double* bucket = weights_.data();
-  const double* end = bucket + weights_.size();
-  bucket = std::find_if(bucket, end, counts);
-  if (bucket == end) {
-    return 0;
+std::array<double, 3> Histogram::percentiles(std::array<double, 3> shares) const {
+  const auto first = std::ranges::find_if(weights_, counts);
+  if (first == weights_.end()) {
+    return {};
   }
-  while (!counts(end[-1])) {
-    --end;
+  const auto last = std::find_if(weights_.rbegin(), weights_.rend(), counts).base() - 1;
+  std::array<double, 3> ends{};
+  auto bucket = first;
+  double below = 0;
+  for (std::size_t index = 0; index < shares.size(); ++index) {
+    const double threshold = shares[index] * total_;
+    // Rising shares take one walk between them.
+    if (below >= threshold) {
+      bucket = first;
+      below = 0;
+    }
+    while (bucket != last && below + *bucket < threshold) {
+      below += *bucket++;
+    }
+    const int next = first_bucket_ + static_cast<int>(bucket - weights_.begin()) + 1;
+    ends[index] = bucket_start(resource_, std::min(next, bucket_count - 1));
   }
-  const double threshold = share * total_;
-  double sum = *bucket;
-  while (sum < threshold && bucket + 1 < end) {
-    ++bucket;
-    sum += *bucket;
-  }
-  const int next = first_bucket_ + static_cast<int>(bucket - weights_.data()) + 1;
-  return bucket_start(resource_, std::min(next, bucket_count - 1));
+  return ends;
 }
 
 HistogramCheckpoint Histogram::save() const {

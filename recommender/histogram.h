@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "model/units.h"
@@ -19,8 +20,8 @@ class Histogram {
 
   bool empty() const;
 
-  /// The end of the bucket that holds that share of the weight; zero if empty.
-  double percentile(double share) const;
+  /// For each share, the end of the bucket that holds that much of the weight; zero if empty.
+  std::array<double, 3> percentiles(std::array<double, 3> shares) const;
 
   HistogramCheckpoint save() const;
 

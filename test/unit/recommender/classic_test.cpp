@@ -1,5 +1,6 @@
 #include <array>
 
+#include "recommender/histogram.h"
 #include "test/unit/recommender/watched.h"
 
 namespace snug::test {
@@ -18,6 +19,17 @@ TEST_CASE("classic has upstream's bucket edges") {
     web.run(1min, constant(1_m, Bytes(used.at(bucket)) * 1'000'000), 1min);
     CHECK(web.memory() == Bytes(memory.at(bucket)));
   }
+}
+
+TEST_CASE("flags may give the percentiles in any order") {
+  Histogram histogram(Resource::cpu, 24h);
+  for (const double cores : {0.005, 0.025, 0.045, 0.07}) {
+    histogram.add(cores, 1, noon);
+  }
+  const auto [low, middle, high] = histogram.percentiles({0, 0.5, 1});
+  CHECK((low < middle && middle < high));
+  CHECK(histogram.percentiles({1, 0.5, 0}) == std::array{high, middle, low});
+  CHECK(histogram.percentiles({0.5, 0.5, 0.25}) == std::array{middle, middle, low});
 }
 
 TEST_CASE("classic gives upstream's bounds after a steady day") {
