@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from support.api import path_of
 from support.drill import step_of
 from support.faulty_proxy import Answer
 from support.snug import Snug
@@ -37,19 +38,21 @@ def strike_each_once(drill, steps, fault):
 
 
 @pytest.mark.parametrize("mode", STEPS)
-def test_a_kill_after_every_step_of_a_disruption(new_drill, snug, mode):
+def test_a_kill_of_the_leader_after_every_step_of_a_disruption(new_drill, snug, mode):
     drill = new_drill(replicas=3, mode=mode)
-    drill.start()
+    drill.start(*ELECTION)
     kills = queue.Queue()
     ahead = strike_each_once(drill, STEPS[mode], lambda: kills.put(snug.kill()) or "lost")
 
     drill.grow()
     for _ in STEPS[mode]:
         kills.get(timeout=90)
-        snug.start(*drill.flags, wait=False)
+        snug.start(*drill.flags, *ELECTION, wait=False)
 
     assert not ahead
-    eventually(drill.is_fresh)
+    eventually(lambda: drill.is_fresh() and snug.metric("snug_leader") == 1)
+    leases = snug.installation.cluster.api.items(path_of("Lease", namespace=snug.installation.name))
+    assert max(each["spec"].get("leaseTransitions", 0) for each in leases) >= len(STEPS[mode])
     drill.finish()
 
 
