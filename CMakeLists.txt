@@ -37,12 +37,16 @@ function(snug_library name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
 find_package(fmt REQUIRED)
 
 add_subdirectory(model)
 add_subdirectory(recommender)
 add_subdirectory(updater)
+add_subdirectory(platform)
+add_subdirectory(cluster)
 add_subdirectory(controller)
+add_subdirectory(cli)
 include(cmake/packaging.cmake)
 
 option(BUILD_TESTING "Build the unit tests" ON)

@@ -12,7 +12,7 @@ COMPAT_VERSIONS ?= 1.33.4 1.32.3
 
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-SOURCE_FOLDERS = model recommender updater controller test scripts
+SOURCE_FOLDERS = model recommender updater platform cluster controller cli test scripts
 CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h')
 TYPED_PYTHON_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.py' ! -name 'test_*.py')
 
@@ -90,6 +90,7 @@ demo: build
 
 # clang-tidy 22 skips system headers, which makes it several times as fast as 19.
 lint: setup configure
+	@$(PYTHON) scripts/check_includes.py
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 	@$(PYTHON) -m mypy $(TYPED_PYTHON_FILES)
 	@cmake --build build --target build.ninja

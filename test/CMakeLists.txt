@@ -10,7 +10,7 @@ target_link_libraries(fit_samples PRIVATE model)
 
 # One program per source folder, so each links only what that folder may depend on.
 add_custom_target(unit_tests)
-foreach(part model recommender updater controller)
+foreach(part model recommender updater platform cluster controller cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/${part}/*.cpp)
   add_executable(${part}_tests ${sources} $<TARGET_OBJECTS:test_main>)
   unite_by_folder(${part}_tests ${sources})
@@ -21,6 +21,19 @@ foreach(part model recommender updater controller)
   add_test(NAME ${part} COMMAND ${part}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${part} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
+
+add_library(loopback OBJECT unit/loopback.cpp)
+target_link_libraries(loopback PRIVATE platform Catch2::Catch2)
+target_compile_options(loopback PRIVATE -O0)
+target_link_libraries(platform_tests PRIVATE loopback)
+target_link_libraries(cluster_tests PRIVATE loopback)
+
+# The traces may not be redistributed, so they lie beside the repository, or the test is skipped.
+set(SNUG_TRACES ${PROJECT_SOURCE_DIR}/../shared/traces CACHE PATH "Usage traces, with upstream's recorded output")
+add_test(NAME upstream_reference
+         COMMAND sh -c "test -d \"$0\" || exit 77; SNUG_REFERENCE=\"$0/upstream-1.7.1.jsonl\" \"$1\" [reference]"
+                 ${SNUG_TRACES} $<TARGET_FILE:cli_tests>)
+set_tests_properties(upstream_reference PROPERTIES SKIP_RETURN_CODE 77)
 
 # The simulated cluster is no test body: it runs ten thousand times.
 file(GLOB simulation CONFIGURE_DEPENDS unit/updater/simulation/*.cpp)

@@ -7,7 +7,7 @@
 #include "controller/admission/certificate_source.h"
 #include "controller/admission/lease.h"
 #include "controller/admission/probe.h"
-#include "controller/telemetry/log.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {

@@ -7,7 +7,7 @@
 #include "controller/admission/options.h"
 #include "controller/admission/registration.h"
 #include "controller/admission/reviewer.h"
-#include "controller/http/server.h"
+#include "platform/http/server.h"
 
 namespace snug {
 

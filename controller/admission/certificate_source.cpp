@@ -9,9 +9,9 @@
 #include <stdexcept>
 
 #include "controller/admission/rotation.h"
-#include "controller/http/base64.h"
-#include "controller/json/quote.h"
-#include "controller/telemetry/log.h"
+#include "platform/http/base64.h"
+#include "platform/json/quote.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "cluster/kube/client.h"
 #include "controller/admission/certificate.h"
 #include "controller/admission/options.h"
-#include "controller/kube/client.h"
 
 /// Where the webhook's certificate comes from. Both throw `std::runtime_error`, naming the cause.
 namespace snug {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
-#include "controller/admission/ownership.h"
-#include "controller/json/quote.h"
-#include "controller/json/time_text.h"
+#include "cluster/kube/ownership.h"
+#include "platform/json/quote.h"
+#include "platform/json/time_text.h"
 
 namespace snug {
 namespace {

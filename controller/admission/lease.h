@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "cluster/kube/client.h"
+#include "cluster/kube/watch.h"
 #include "controller/admission/options.h"
-#include "controller/kube/client.h"
-#include "controller/kube/watch.h"
 
 namespace snug {
 

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "controller/cache/fields.h"
-#include "controller/http/url.h"
+#include "cluster/cache/fields.h"
+#include "platform/http/url.h"
 
 namespace snug {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "controller/cli/flags.h"
-#include "controller/http/tls.h"
 #include "model/selector.h"
+#include "platform/flags/flags.h"
+#include "platform/http/tls.h"
 
 namespace snug {
 

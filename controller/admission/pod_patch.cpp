@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <array>
 
+#include "cluster/cache/annotation.h"
+#include "cluster/cache/records.h"
 #include "controller/admission/ruling.h"
-#include "controller/cache/annotation.h"
-#include "controller/cache/records.h"
-#include "controller/json/quote.h"
 #include "model/quantity.h"
+#include "platform/json/quote.h"
 
 namespace snug {
 namespace {

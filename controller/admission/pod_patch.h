@@ -3,7 +3,7 @@
 #include <string>
 
 #include "controller/admission/pod_sizing.h"
-#include "controller/json/json.h"
+#include "platform/json/json.h"
 
 namespace snug {
 

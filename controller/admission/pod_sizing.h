@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "controller/cache/cache.h"
+#include "cluster/cache/cache.h"
 #include "model/fit.h"
 
 namespace snug {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "controller/json/quote.h"
+#include "platform/json/quote.h"
 
 namespace snug {
 namespace {

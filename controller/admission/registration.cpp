@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "controller/admission/ownership.h"
-#include "controller/http/base64.h"
-#include "controller/telemetry/log.h"
+#include "cluster/kube/ownership.h"
+#include "platform/http/base64.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {

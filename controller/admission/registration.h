@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 
+#include "cluster/cache/scope.h"
+#include "cluster/kube/client.h"
 #include "controller/admission/options.h"
 #include "controller/admission/rotation.h"
-#include "controller/cache/scope.h"
-#include "controller/kube/client.h"
 
 namespace snug {
 

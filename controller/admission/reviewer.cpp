@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "cluster/cache/decode.h"
+#include "cluster/cache/lookup.h"
 #include "controller/admission/limits.h"
 #include "controller/admission/pod_patch.h"
 #include "controller/admission/probe.h"
-#include "controller/cache/decode.h"
-#include "controller/cache/lookup.h"
-#include "controller/telemetry/log.h"
 #include "model/quantity.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {

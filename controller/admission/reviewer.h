@@ -3,11 +3,11 @@
 #include <functional>
 #include <string>
 
+#include "cluster/cache/cache.h"
+#include "cluster/cache/scope.h"
 #include "controller/admission/ruling.h"
-#include "controller/cache/cache.h"
-#include "controller/cache/scope.h"
-#include "controller/http/message.h"
 #include "controller/telemetry/metrics.h"
+#include "platform/http/message.h"
 
 namespace snug {
 

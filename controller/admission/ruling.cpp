@@ -6,8 +6,8 @@
 #include <span>
 
 #include "controller/admission/limits.h"
-#include "controller/http/base64.h"
-#include "controller/json/quote.h"
+#include "platform/http/base64.h"
+#include "platform/json/quote.h"
 
 namespace snug {
 namespace {

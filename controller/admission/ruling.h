@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "controller/cache/vpa_validation.h"
+#include "cluster/cache/vpa_validation.h"
 
 namespace snug {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "controller/cache/decode.h"
-#include "controller/kube/watch.h"
+#include "cluster/cache/decode.h"
+#include "cluster/kube/watch.h"
 
 namespace snug {
 

@@ -1,7 +1,7 @@
 #include "controller/loops/checkpoint_store.h"
 
-#include "controller/kube/watch.h"
-#include "controller/telemetry/log.h"
+#include "cluster/kube/watch.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {

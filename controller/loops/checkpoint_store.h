@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "controller/cache/checkpoint.h"
+#include "controller/loops/checkpoint.h"
 #include "controller/loops/context.h"
 #include "recommender/history.h"
 

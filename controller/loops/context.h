@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "controller/cache/cache.h"
-#include "controller/cache/feeds.h"
-#include "controller/cache/scope.h"
-#include "controller/kube/client.h"
+#include "cluster/cache/cache.h"
+#include "cluster/cache/feeds.h"
+#include "cluster/cache/scope.h"
+#include "cluster/kube/client.h"
 #include "controller/telemetry/metrics.h"
 
 namespace snug {

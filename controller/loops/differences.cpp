@@ -6,7 +6,7 @@
 #include <set>
 
 #include "controller/loops/conditions.h"
-#include "controller/telemetry/log.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {

@@ -8,8 +8,8 @@
 #include <set>
 #include <utility>
 
-#include "controller/cache/cache.h"
-#include "controller/http/task.h"
+#include "cluster/cache/cache.h"
+#include "platform/http/task.h"
 
 namespace snug {
 

@@ -1,8 +1,8 @@
 #include "controller/loops/leading_roles.h"
 
 #include "controller/loops/preflight.h"
-#include "controller/telemetry/log.h"
 #include "controller/telemetry/workload_metrics.h"
+#include "platform/log/log.h"
 
 namespace snug {
 

@@ -3,11 +3,11 @@
 #include <memory>
 #include <optional>
 
+#include "cluster/usage/source.h"
 #include "controller/loops/context.h"
 #include "controller/loops/recent_usage.h"
 #include "controller/loops/recommender_loop.h"
 #include "controller/loops/updater_loop.h"
-#include "controller/usage/source.h"
 
 namespace snug {
 

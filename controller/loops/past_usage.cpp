@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "controller/telemetry/log.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {

@@ -5,9 +5,9 @@
 #include <memory>
 #include <string>
 
+#include "cluster/usage/prometheus_history.h"
 #include "controller/loops/context.h"
 #include "controller/loops/key_queue.h"
-#include "controller/usage/prometheus_history.h"
 #include "recommender/history.h"
 
 namespace snug {

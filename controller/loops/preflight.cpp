@@ -7,8 +7,8 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "controller/cache/fields.h"
-#include "controller/telemetry/log.h"
+#include "cluster/cache/fields.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {

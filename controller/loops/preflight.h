@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "controller/kube/client.h"
+#include "cluster/kube/client.h"
 
 namespace snug {
 

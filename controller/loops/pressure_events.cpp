@@ -1,6 +1,6 @@
 #include "controller/loops/pressure_events.h"
 
-#include "controller/cache/fields.h"
+#include "cluster/cache/fields.h"
 
 namespace snug {
 namespace {

@@ -4,7 +4,7 @@
 #include <list>
 #include <string_view>
 
-#include "controller/kube/watch.h"
+#include "cluster/kube/watch.h"
 #include "controller/loops/context.h"
 
 namespace snug {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "controller/cache/annotation.h"
-#include "controller/cache/following.h"
-#include "controller/cache/lookup.h"
+#include "cluster/cache/annotation.h"
+#include "cluster/cache/following.h"
+#include "cluster/cache/lookup.h"
 #include "controller/loops/differences.h"
 #include "controller/loops/pressure_events.h"
 #include "controller/loops/requests.h"

@@ -5,7 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "controller/kube/watch.h"
+#include "cluster/kube/watch.h"
+#include "cluster/usage/source.h"
 #include "controller/loops/checkpoint_store.h"
 #include "controller/loops/context.h"
 #include "controller/loops/key_queue.h"
@@ -13,7 +14,6 @@
 #include "controller/loops/recommendation_status.h"
 #include "controller/loops/recommender_metrics.h"
 #include "controller/loops/vpa_write.h"
-#include "controller/usage/source.h"
 #include "recommender/history.h"
 
 namespace snug {

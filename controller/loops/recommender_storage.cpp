@@ -1,6 +1,6 @@
 // When the recommender's loop loads, saves and forgets histories.
 
-#include "controller/cache/lookup.h"
+#include "cluster/cache/lookup.h"
 #include "controller/loops/recommender_loop.h"
 
 namespace snug {

@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "controller/cache/annotation.h"
-#include "controller/cache/records.h"
-#include "controller/json/quote.h"
-#include "controller/json/time_text.h"
+#include "cluster/cache/annotation.h"
+#include "cluster/cache/records.h"
 #include "model/quantity.h"
+#include "platform/json/quote.h"
+#include "platform/json/time_text.h"
 
 namespace snug {
 namespace {

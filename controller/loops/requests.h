@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "controller/kube/request.h"
+#include "cluster/kube/request.h"
 #include "model/pod.h"
 #include "model/vpa.h"
 #include "updater/execution.h"

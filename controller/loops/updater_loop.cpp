@@ -1,8 +1,8 @@
 #include "controller/loops/updater_loop.h"
 
-#include "controller/cache/decode.h"
-#include "controller/cache/lookup.h"
-#include "controller/cache/records.h"
+#include "cluster/cache/decode.h"
+#include "cluster/cache/lookup.h"
+#include "cluster/cache/records.h"
 #include "controller/loops/cache_check.h"
 #include "controller/loops/requests.h"
 #include "controller/loops/workload_view.h"

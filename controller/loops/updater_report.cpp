@@ -4,8 +4,8 @@
 
 #include "controller/loops/differences.h"
 #include "controller/loops/recommender_metrics.h"
-#include "controller/telemetry/log.h"
 #include "model/quantity.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {

@@ -1,7 +1,7 @@
 #include "controller/loops/vpa_write.h"
 
-#include "controller/cache/decode.h"
-#include "controller/telemetry/log.h"
+#include "cluster/cache/decode.h"
+#include "platform/log/log.h"
 
 namespace snug {
 

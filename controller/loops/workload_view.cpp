@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "controller/cache/lookup.h"
+#include "cluster/cache/lookup.h"
 
 namespace snug {
 namespace {

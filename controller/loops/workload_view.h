@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "controller/cache/cache.h"
+#include "cluster/cache/cache.h"
 #include "controller/loops/recent_usage.h"
 #include "updater/workload.h"
 

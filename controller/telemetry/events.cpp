@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "controller/json/quote.h"
-#include "controller/json/time_text.h"
-#include "controller/telemetry/log.h"
+#include "platform/json/quote.h"
+#include "platform/json/time_text.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {

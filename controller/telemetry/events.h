@@ -4,7 +4,7 @@
 #include <deque>
 #include <string>
 
-#include "controller/kube/client.h"
+#include "cluster/kube/client.h"
 #include "model/object.h"
 
 namespace snug {

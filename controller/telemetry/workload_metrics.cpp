@@ -1,6 +1,6 @@
 #include "controller/telemetry/workload_metrics.h"
 
-#include "controller/cache/lookup.h"
+#include "cluster/cache/lookup.h"
 
 namespace snug {
 namespace {

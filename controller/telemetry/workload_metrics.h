@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "controller/cache/cache.h"
+#include "cluster/cache/cache.h"
 #include "controller/telemetry/metrics.h"
 
 namespace snug {

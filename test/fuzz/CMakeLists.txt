@@ -1,15 +1,15 @@
 # Only the code that reads the input is instrumented. The rest comes from the ordinary libraries.
 set(instrumented
-    model/*.cpp updater/*.cpp controller/json/*.cpp controller/loops/workload_view.cpp
-    controller/usage/kubelet_scrape.cpp)
-foreach(name cache checkpoint decode_* fields following lookup records vpa_validation)
-  list(APPEND instrumented controller/cache/${name}.cpp)
+    model/*.cpp updater/*.cpp platform/json/*.cpp controller/loops/workload_view.cpp
+    cluster/usage/kubelet_scrape.cpp controller/loops/checkpoint.cpp)
+foreach(name cache decode_* fields following lookup records vpa_validation)
+  list(APPEND instrumented cluster/cache/${name}.cpp)
 endforeach()
 foreach(name pod_patch pod_sizing reviewer ruling)
   list(APPEND instrumented controller/admission/${name}.cpp)
 endforeach()
 foreach(name cells csv trace_file)
-  list(APPEND instrumented controller/replay/${name}.cpp)
+  list(APPEND instrumented cli/replay/${name}.cpp)
 endforeach()
 list(TRANSFORM instrumented PREPEND ${PROJECT_SOURCE_DIR}/)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${instrumented})
@@ -21,7 +21,7 @@ target_compile_options(fuzzed PUBLIC -O1 -gline-tables-only -fsanitize=fuzzer-no
                                      -fno-sanitize-recover=all)
 target_compile_options(fuzzed PRIVATE $<TARGET_PROPERTY:updater,COMPILE_OPTIONS>)
 target_link_options(fuzzed PUBLIC -fsanitize=fuzzer,address,undefined)
-target_link_libraries(fuzzed PUBLIC controller)
+target_link_libraries(fuzzed PUBLIC cli)
 
 add_library(fuzz_support OBJECT fuzz.cpp)
 target_link_libraries(fuzz_support PUBLIC fuzzed)

@@ -5,11 +5,11 @@
 #include <iterator>
 #include <stdexcept>
 
-#include "controller/cache/checkpoint.h"
-#include "controller/cache/decode.h"
-#include "controller/json/api_document.h"
+#include "cluster/cache/decode.h"
+#include "controller/loops/checkpoint.h"
 #include "controller/loops/workload_view.h"
-#include "controller/telemetry/log.h"
+#include "platform/json/api_document.h"
+#include "platform/log/log.h"
 
 namespace snug::fuzz {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "controller/cache/cache.h"
+#include "cluster/cache/cache.h"
 #include "updater/plan.h"
 
 namespace snug::fuzz {

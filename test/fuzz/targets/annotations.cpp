@@ -1,5 +1,5 @@
-#include "controller/cache/records.h"
-#include "controller/json/quote.h"
+#include "cluster/cache/records.h"
+#include "platform/json/quote.h"
 #include "test/fuzz/fuzz.h"
 
 namespace snug::fuzz {

@@ -1,8 +1,8 @@
-#include "controller/replay/csv.h"
+#include "cli/replay/csv.h"
 
 #include <cmath>
 
-#include "controller/replay/trace_file.h"
+#include "cli/replay/trace_file.h"
 #include "test/fuzz/fuzz.h"
 
 void snug::fuzz::try_input(std::string_view input) {

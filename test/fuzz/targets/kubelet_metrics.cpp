@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "controller/usage/kubelet_scrape.h"
+#include "cluster/usage/kubelet_scrape.h"
 #include "test/fuzz/fuzz.h"
 
 /// Each line is one more scrape, so that the meter sees counters move every way.

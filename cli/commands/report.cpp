@@ -1,0 +1,122 @@
+#include "cli/commands/report.h"
+
+#include <fmt/core.h>
+
+#include "cli/inspect/past.h"
+#include "cli/inspect/reader.h"
+#include "cli/output/text.h"
+#include "cli/report/views.h"
+
+namespace snug {
+namespace {
+
+using inspect::Snapshot;
+using report::Subject;
+
+struct ReportOptions : inspect::Options {
+  std::string output = "table";
+  std::string order = "waste";
+  report::Rules rules;
+  bool exit_code = false;
+};
+
+/// Those that lack a target, or a history for their plot.
+std::vector<const Vpa*> wanting_past(const std::vector<Subject>& subjects, const Snapshot& snapshot, bool plots) {
+  std::vector<const Vpa*> vpas;
+  for (const Subject& subject : subjects) {
+    const Vpa& vpa = subject.vpa;
+    if (vpa.target.kind != "Pod" &&
+        (vpa.recommendation.empty() || (plots && !snapshot.checkpoints.contains(vpa.key)))) {
+      vpas.push_back(&vpa);
+    }
+  }
+  return vpas;
+}
+
+void warn_of_unknown_label(const std::string& name, const std::vector<Subject>& subjects, Snapshot& snapshot) {
+  std::vector<std::string> known;
+  for (const Subject& subject : subjects) {
+    std::ranges::copy(std::views::keys(subject.labels), std::back_inserter(known));
+    if (const Namespace* space = snapshot.cache.namespaces.find({.name = subject.vpa.key.ns})) {
+      std::ranges::copy(std::views::keys(space->labels), std::back_inserter(known));
+    }
+  }
+  if (std::ranges::find(known, name) == known.end()) {
+    snapshot.warnings.push_back(
+        fmt::format("--group-by: no workload has the label \"{}\".{}", name, inspect::suggestion(name, known)));
+  }
+}
+
+std::string formatted(const report::Report& report, const Snapshot& snapshot, const std::string& format) {
+  if (format == "json" || format == "yaml") {
+    const output::Value document = as_document(report, snapshot);
+    return format == "json" ? document.as_json() : document.as_yaml();
+  }
+  if (format == "csv") {
+    return as_csv(report);
+  }
+  return format == "html" ? as_page(report, snapshot)
+                          : as_table(report, snapshot, format == "wide", output::wants_colour());
+}
+
+int print_vpas(const std::vector<Subject>& subjects, Snapshot& snapshot) {
+  const std::string yaml = missing_vpas(snapshot, subjects);
+  if (yaml.empty() && !subjects.empty()) {
+    snapshot.warnings.push_back(fmt::format("Every workload {} that can have a VPA has one.", where(snapshot)));
+  }
+  if (!snapshot.serves_vpas) {
+    snapshot.warnings.emplace_back(
+        "The cluster has no VerticalPodAutoscaler CRD. Install snug before you apply these.");
+  }
+  print(snapshot, yaml);
+  return 0;
+}
+
+int run(ReportOptions& options) {
+  using enum report::Order;
+  options.rules.order = options.order == "risk" ? risk : options.order == "name" ? name : waste;
+  Snapshot snapshot;
+  read_cluster(options, inspect::Depth::workloads, snapshot);
+  const std::vector<Subject> subjects = report::subjects_of(snapshot, options.selector);
+  if (subjects.empty()) {
+    snapshot.warnings.push_back(
+        options.selector.empty()
+            ? fmt::format("There is no workload {}. {}", where(snapshot), where_else(snapshot))
+            : fmt::format("No workload {} matches {}. Try without -l.", where(snapshot), to_string(options.selector)));
+  }
+  if (options.output == "vpa") {
+    return print_vpas(subjects, snapshot);
+  }
+  const bool complete = read_past(options, wanting_past(subjects, snapshot, options.output == "html"), snapshot);
+  if (!snapshot.past.empty() && snapshot.installs.running.empty() && options.run_flags.empty()) {
+    snapshot.warnings.emplace_back(
+        "No pod of snug was found, so sizes from Prometheus assume its default flags. Give others with --run-flag.");
+  }
+  if (!options.rules.label.empty() && !subjects.empty()) {
+    warn_of_unknown_label(options.rules.label, subjects, snapshot);
+  }
+  const report::Report report = summarise(snapshot, subjects, options.rules);
+  print(snapshot, formatted(report, snapshot, options.output));
+  if (!complete) {
+    return inspect::exit_incomplete;
+  }
+  return options.exit_code && !report.at_risk.empty() ? inspect::exit_needs_attention : 0;
+}
+
+}  // namespace
+
+Command declare_report(Flags& flags) {
+  const auto options = std::make_shared<ReportOptions>();
+  report::Rules& rules = options->rules;
+  flags.add_choice("-o,--output", options->output, {"table", "wide", "json", "yaml", "csv", "html", "vpa"},
+                   "How to print it; vpa prints VPAs in mode Off for the workloads that have none");
+  flags.add_choice("--sort-by", options->order, {"waste", "risk", "name"}, "The order of the workloads");
+  flags.add("--group-by", rules.label, "Total by this label of the workloads or their namespaces, not by namespace");
+  flags.add("--price-per-core", rules.prices.core, "What a core costs, in any currency and period", 0, 1e9);
+  flags.add("--price-per-gib", rules.prices.gib, "What a GiB of memory costs, in the same", 0, 1e9);
+  flags.add("--exit-code", options->exit_code, "Exit with 4 if a workload is at risk");
+  inspect::declare_flags(flags, *options);
+  return [options] { return run(*options); };
+}
+
+}  // namespace snug

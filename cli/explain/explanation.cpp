@@ -1,0 +1,251 @@
+#include "cli/explain/explanation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cluster/cache/lookup.h"
+#include "controller/loops/workload_view.h"
+#include "updater/plan.h"
+#include "updater/sizes.h"
+
+namespace snug::explain {
+namespace {
+
+using inspect::Install;
+using inspect::Snapshot;
+
+/// For what only the running controller can know.
+bool reports(const Vpa& vpa, Reason reason) {
+  return std::ranges::any_of(vpa.conditions, [&](const Condition& condition) {
+    return condition.status == "True" && condition.reason == text_of(reason).name;
+  });
+}
+
+std::string why_left_alone(const Container& container, const Vpa& vpa, const PodTemplate* pod_template) {
+  if (is_sized(container, vpa, pod_template)) {
+    return {};
+  }
+  if (container.skipped) {
+    return "The pod's `snug.vpa/skip` covers it.";
+  }
+  return policy_for(vpa, container.name).off ? "Its policy has mode Off."
+                                             : "It is a sidecar. To have it sized, name it in `containerPolicies`.";
+}
+
+/// What there is to know about all the containers of one VPA.
+struct Facts {
+  const Vpa& vpa;
+  Time now;
+  std::optional<Advice> advice;
+  Targets targets;
+  Fit fit;
+};
+
+template <Unit U>
+void add_published(Way<U>& way, const Facts& facts, const std::string& name) {
+  const ContainerRecommendation* published = find_in(facts.vpa.recommendation, name);
+  if (published == nullptr || !published->target.of<U>()) {
+    return;
+  }
+  way.target = published->target.of<U>();
+  way.uncapped = published->uncapped_target.of<U>();
+  way.lower_bound = published->lower_bound.of<U>();
+  way.upper_bound = published->upper_bound.of<U>();
+  if constexpr (U::resource == Resource::cpu) {
+    const auto& following = facts.vpa.following;
+    if (const Millicores* cpu = following && following->expires > facts.now ? find_in(following->cpu, name) : nullptr) {
+      way.following = *cpu;
+    }
+  }
+  if (facts.targets.at(name).of<U>() != way.target) {
+    way.cuts.push_back({name, U::resource, Reason::floor});
+  }
+}
+
+template <Unit U>
+Way<U> way_of(const Facts& facts, const std::string& name) {
+  Way<U> way;
+  if (const ContainerEvidence* evidence = facts.advice ? find_in(facts.advice->evidence, name) : nullptr) {
+    way.recomputed = facts.advice->recommendation.at(name).target.of<U>();
+    way.evidence = way.recomputed ? std::optional(evidence->targets.of<U>()) : std::nullopt;
+  }
+  add_published(way, facts, name);
+  std::ranges::copy_if(facts.fit.cuts, std::back_inserter(way.cuts),
+                       [&](const Cut& cut) { return cut.container == name && cut.resource == U::resource; });
+  way.request = size_of(facts.fit.sizes, name).requests.of<U>();
+  way.limit = size_of(facts.fit.sizes, name).limits.of<U>();
+  return way;
+}
+
+std::optional<Advice> advice_of(const Snapshot& snapshot, const Vpa& vpa, RecommenderSettings settings) {
+  if (!snapshot.checkpoints.contains(vpa.key) && !snapshot.past.contains(owner_key(vpa.key.ns, vpa.target))) {
+    return std::nullopt;
+  }
+  // The controller has samples that are newer than its checkpoints.
+  settings.stale_after += std::chrono::minutes(10);
+  return history_of(snapshot, vpa, settings).recommend(vpa, snapshot.now);
+}
+
+void explain_containers(const Snapshot& snapshot, const Vpa& vpa, Explanation& explanation) {
+  Facts facts{.vpa = vpa,
+              .now = snapshot.now,
+              .advice = advice_of(snapshot, vpa, explanation.recommender->recommender),
+              .targets = with_floors(targets_of(vpa), vpa.record.floors, snapshot.now)};
+  std::vector<ContainerStory>& stories = explanation.containers;
+  if (const auto pods = live_pods(snapshot.cache, vpa); pods.empty()) {
+    for (const std::string& name : std::views::keys(vpa.recommendation)) {
+      stories.push_back({.name = name});
+    }
+  } else {
+    const Pod& newest = **std::ranges::max_element(pods, {}, &Pod::created);
+    const Surroundings surroundings = surroundings_of(snapshot.cache, vpa, newest);
+    facts.fit = fit_new(newest, facts.targets, vpa, surroundings, snapshot.now);
+    for (const Container& container : newest.containers) {
+      if (container.kind != ContainerKind::init) {
+        stories.push_back({container.name, why_left_alone(container, vpa, surroundings.pod_template)});
+      }
+    }
+  }
+  for (ContainerStory& story : stories) {
+    if (const ContainerEvidence* evidence = facts.advice ? find_in(facts.advice->evidence, story.name) : nullptr) {
+      story.history = *evidence;
+    }
+    story.ways = {way_of<Millicores>(facts, story.name), way_of<Bytes>(facts, story.name)};
+  }
+  std::ranges::copy_if(facts.fit.cuts, std::back_inserter(explanation.cuts),
+                       [](const Cut& cut) { return cut.container.empty() || !cut.resource; });
+  explanation.choice = facts.advice ? std::optional(facts.advice->choice) : std::nullopt;
+}
+
+std::string why_idle(const Explanation& explanation, const Pod& pod) {
+  const Vpa& vpa = *explanation.vpa;
+  if (!explanation.problems.empty()) {
+    return "the VPA has a problem";
+  }
+  if (vpa.mode == UpdateMode::off) {
+    return "mode Off only recommends";
+  }
+  if (vpa.mode == UpdateMode::initial) {
+    return "mode Initial sizes only new pods";
+  }
+  if (vpa.recommendation.empty()) {
+    return "there is no target yet";
+  }
+  if (pod.node.empty()) {
+    return "it is not scheduled yet";
+  }
+  return explanation.holds.empty() ? "it is close enough to its size" : "see what holds all pods";
+}
+
+RecentUsage recent_usage(const Snapshot& snapshot, const Vpa& vpa, Duration stale_after) {
+  RecentUsage usage(stale_after);
+  for (const Pod* pod : live_pods(snapshot.cache, vpa)) {
+    for (const auto& [container, sample] : inspect::or_default(snapshot.usage, pod->key)) {
+      usage.add(pod->key, container, sample, snapshot.now);
+    }
+  }
+  return usage;
+}
+
+Plan plan_for(const Snapshot& snapshot, WorkloadView& view, const UpdaterSettings& settings) {
+  const Vpa& vpa = *view.workload.vpa;
+  if (reports(vpa, Reason::upstream_active)) {
+    return {.holds = {{.reason = Reason::upstream_active}}};
+  }
+  view.workload.paused |= snapshot.cache.namespaces.all().empty() && reports(vpa, Reason::paused);
+  view.budget.admission_works = !reports(vpa, Reason::admission_down);
+  view.budget.cache_fresh = !reports(vpa, Reason::cache_stale);
+  if (reports(vpa, Reason::rate_limited)) {
+    view.budget.allowance = settings.rate_limit > 0 ? Allowance{0, 0, 0} : Allowance{.disruptions = 0};
+  }
+  return plan(view.workload, view.budget, settings, snapshot.now);
+}
+
+void explain_pods(const Snapshot& snapshot, const Vpa& vpa, Explanation& explanation) {
+  const Install& install = *explanation.updater;
+  WorkloadView view(snapshot.cache, vpa, recent_usage(snapshot, vpa, install.recommender.stale_after), snapshot.now);
+  const Plan next = plan_for(snapshot, view, install.updater);
+  std::ranges::copy_if(next.holds, std::back_inserter(explanation.holds),
+                       [](const Hold& hold) { return hold.pod.empty(); });
+  if (view.rival != nullptr) {
+    explanation.holds.push_back({.reason = Reason::overlapping_vpa, .detail = view.rival->key.name});
+  }
+  for (const Member& member : view.workload.members) {
+    const Pod& pod = *member.pod;
+    if (!is_live(pod)) {
+      continue;
+    }
+    PodOutlook& outlook = explanation.pods.emplace_back(PodOutlook{.name = pod.key.name, .sizes = sizes_of(pod)});
+    if (const auto action = std::ranges::find(next.actions, pod.key, &Action::pod); action != next.actions.end()) {
+      outlook.action = *action;
+    }
+    std::ranges::copy_if(next.holds, std::back_inserter(outlook.holds),
+                         [&](const Hold& hold) { return hold.pod == pod.key.name; });
+    outlook.idle = outlook.action || !outlook.holds.empty() ? "" : why_idle(explanation, pod);
+  }
+
+  std::set<std::string_view> told{"RecommendationProvided", "ConfigUnsupported", text_of(Reason::overlapping_vpa).name};
+  for (const Hold& hold : next.holds) {
+    told.insert(text_of(hold.reason).name);
+  }
+  std::ranges::copy_if(vpa.conditions, std::back_inserter(explanation.conditions), [&](const Condition& condition) {
+    return condition.status == "True" && !told.contains(condition.type) && !told.contains(condition.reason);
+  });
+}
+
+void add_notes(Explanation& explanation) {
+  const Vpa& vpa = *explanation.vpa;
+  std::vector<std::string>& notes = explanation.notes;
+  if (explanation.updater->pod.empty()) {
+    notes.emplace_back(
+        "No pod of snug's updater was found for this namespace, so its flags are assumed. If it runs with others, "
+        "give them with --run-flag.");
+  } else if (explanation.updater->dry_run) {
+    notes.emplace_back("snug runs with --dry-run, so it changes nothing and publishes no target.");
+  }
+  if (!explanation.updater->reads_metrics_api) {
+    notes.emplace_back("snug reads usage from another source than this command does, which is metrics.k8s.io.");
+  }
+  if (!explanation.choice && !vpa.recommendation.empty()) {
+    notes.emplace_back(
+        "No checkpoint was found, so the evidence is unknown. If the history is in Prometheus, give "
+        "--prometheus-address.");
+  }
+}
+
+}  // namespace
+
+Explanation explain(Snapshot& snapshot, const Vpa& vpa) {
+  Explanation explanation{.vpa = &vpa,
+                          .recommender = &snapshot.installs.recommender_of(vpa),
+                          .updater = &snapshot.installs.updater_of(vpa),
+                          .problems = vpa.problems};
+  if (const auto problem = snapshot.target_problems.find(vpa.key); problem != snapshot.target_problems.end()) {
+    explanation.problems.push_back("spec.targetRef: " + problem->second);
+  }
+  snapshot.cache.own_namespace = explanation.updater->ns;
+  snapshot.cache.declared_nodes = explanation.updater->larger_nodes;
+  explain_containers(snapshot, vpa, explanation);
+  explain_pods(snapshot, vpa, explanation);
+  add_notes(explanation);
+  return explanation;
+}
+
+bool needs_attention(const Explanation& explanation) {
+  const auto fixable = [](const std::vector<Hold>& holds) {
+    return std::ranges::any_of(holds, [](const Hold& hold) { return !text_of(hold.reason).fix.empty(); });
+  };
+  return !explanation.problems.empty() || fixable(explanation.holds) ||
+         std::ranges::any_of(explanation.pods, fixable, &PodOutlook::holds);
+}
+
+std::string_view verb_of(const Action& action) {
+  if (action.kind == Action::Kind::resize) {
+    return action.restarts ? "restart" : "resize";
+  }
+  return action.kind == Action::Kind::evict ? "evict" : "record";
+}
+
+}  // namespace snug::explain

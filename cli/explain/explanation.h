@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/inspect/snapshot.h"
+#include "model/fit.h"
+#include "recommender/advice.h"
+#include "updater/action.h"
+
+namespace snug::explain {
+
+/// One resource's way from usage to the size of a new pod.
+template <Unit U>
+struct Way {
+  std::optional<Evidence<U>> evidence;
+  std::optional<U> recomputed;  ///< The target that the evidence gives.
+  std::optional<U> uncapped;    ///< From here to `following`, as published.
+  std::optional<U> target;
+  std::optional<U> lower_bound;
+  std::optional<U> upper_bound;
+  std::optional<U> following;
+  std::vector<Cut> cuts;
+  std::optional<U> request;
+  std::optional<U> limit;
+};
+
+struct ContainerStory {
+  std::string name;
+  std::string left_alone;  ///< Why snug does not size it, if it does not.
+  std::optional<ContainerEvidence> history;
+  PerResource<Way<Millicores>, Way<Bytes>> ways;
+};
+
+struct PodOutlook {
+  std::string name;
+  Sizes sizes;
+  std::optional<Action> action;
+  std::vector<Hold> holds;
+  std::string idle;  ///< Why nothing happens, if there is neither an action nor a hold.
+};
+
+struct Explanation {
+  const Vpa* vpa = nullptr;
+  const inspect::Install* recommender = nullptr;
+  const inspect::Install* updater = nullptr;
+  std::optional<AlgorithmChoice> choice;  ///< Empty without a history.
+  std::vector<std::string> problems;      ///< While there is one, nothing happens.
+  std::vector<std::string> notes;         ///< Where this may differ from what the controller does.
+  std::vector<ContainerStory> containers;
+  std::vector<Cut> cuts;    ///< Those that concern the whole pod.
+  std::vector<Hold> holds;  ///< Those that concern the whole workload.
+  std::vector<PodOutlook> pods;
+  std::vector<Condition> conditions;  ///< Those that say more than the holds do.
+};
+
+/// It changes only those fields of the cache that come from the controller's flags.
+Explanation explain(inspect::Snapshot& snapshot, const Vpa& vpa);
+
+/// Whether something that a person could fix holds the workload back.
+bool needs_attention(const Explanation& explanation);
+
+/// `resize`, `restart`, `evict`, or `record` for an action that changes no size.
+std::string_view verb_of(const Action& action);
+
+}  // namespace snug::explain

@@ -1,0 +1,109 @@
+#include "cli/report/subjects.h"
+
+#include <algorithm>
+#include <set>
+
+#include "cli/output/document.h"
+#include "cli/output/text.h"
+#include "cluster/cache/kinds.h"
+#include "cluster/cache/lookup.h"
+
+namespace snug::report {
+namespace {
+
+const Vpa* vpa_of(const Cache& cache, const Pod& pod) {
+  const Vpa* acting = vpa_for(cache, pod, [](const Vpa& vpa) { return vpa.mode != UpdateMode::off; });
+  return acting != nullptr ? acting : vpa_for(cache, pod, [](const Vpa&) { return true; });
+}
+
+/// The top-most owner of a well-known kind, which snug can read without more rights. A ReplicaSet lasts for only one
+/// revision, so its owner goes first whatever its kind.
+OwnerRef workload_of(const Cache& cache, const std::string& ns, const OwnerRef& nearest) {
+  OwnerRef workload = nearest;
+  for (const OwnerRef& ancestor : cache.ancestors(ns, nearest)) {
+    if (is_well_known(ancestor.group, ancestor.kind) || workload.kind == "ReplicaSet") {
+      workload = ancestor;
+    }
+  }
+  return workload;
+}
+
+Vpa stand_in(const std::string& ns, const OwnerRef& target) {
+  return {.key = {ns, target.name}, .target = target, .mode = UpdateMode::off};
+}
+
+Vpa vpa_or_stand_in(const Cache& cache, const Pod& pod) {
+  if (const Vpa* vpa = vpa_of(cache, pod)) {
+    return *vpa;
+  }
+  const bool owned = pod.owner && pod.owner->kind != "Node";
+  return stand_in(pod.key.ns, owned ? workload_of(cache, pod.key.ns, *pod.owner) : OwnerRef{"", "Pod", pod.key.name});
+}
+
+std::string free_name(const Vpa& vpa, std::set<Key>& taken) {
+  std::string name = vpa.target.name;
+  while (!taken.insert({vpa.key.ns, name}).second) {
+    name += "-" + output::lower_case(vpa.target.kind);
+  }
+  return name;
+}
+
+}  // namespace
+
+std::vector<Subject> subjects_of(const inspect::Snapshot& snapshot, const Selector& selector) {
+  const Cache& cache = snapshot.cache;
+  std::map<Key, Subject> all;
+  const auto subject_for = [&](const Vpa& vpa) -> Subject& {
+    return all.try_emplace(owner_key(vpa.key.ns, vpa.target), Subject{vpa}).first->second;
+  };
+  for (const Pod& pod : std::views::values(cache.pods.all())) {
+    if (is_live(pod)) {
+      subject_for(vpa_or_stand_in(cache, pod)).pods.push_back(&pod);
+    }
+  }
+  for (const Vpa& vpa : std::views::values(cache.vpas.all())) {
+    subject_for(vpa);
+  }
+  for (const auto& [key, owner] : cache.owners.all()) {
+    if (!owner.owner && !owner.finished && is_well_known(owner.self.group, owner.self.kind)) {
+      subject_for(stand_in(key.ns, owner.self));
+    }
+  }
+
+  std::vector<Subject> subjects;
+  for (Subject& subject : std::views::values(all)) {
+    subject.labels = labels_of(snapshot, subject.vpa, subject.pods.empty() ? nullptr : subject.pods.front());
+    if (matches(selector, subject.labels)) {
+      subjects.push_back(std::move(subject));
+    }
+  }
+  return subjects;
+}
+
+std::string missing_vpas(const inspect::Snapshot& snapshot, const std::vector<Subject>& subjects) {
+  using output::Value;
+  const auto existing = std::views::keys(snapshot.cache.vpas.all());
+  std::set<Key> taken(existing.begin(), existing.end());
+  std::string yaml;
+  for (const Subject& subject : subjects) {
+    const OwnerRef& target = subject.vpa.target;
+    if (subject.has_vpa() || target.kind == "Pod") {
+      continue;
+    }
+    const auto seen = snapshot.api_versions.find({target.group, target.kind});
+    const std::string usual = target.group.empty() ? "v1" : target.group + "/v1";
+    const Value reference = Value::object({{"apiVersion", seen != snapshot.api_versions.end() ? seen->second : usual},
+                                           {"kind", target.kind},
+                                           {"name", target.name}});
+    const Value vpa = Value::object(
+        {{"apiVersion", "autoscaling.k8s.io/v1"},
+         {"kind", "VerticalPodAutoscaler"},
+         {"metadata", Value::object({{"name", free_name(subject.vpa, taken)}, {"namespace", subject.vpa.key.ns}})},
+         {"spec",
+          Value::object({{"targetRef", reference}, {"updatePolicy", Value::object({{"updateMode", "Off"}})}})}});
+    yaml += "---\n" + vpa.as_yaml();
+  }
+  return yaml;
+}
+
+}  // namespace snug::report

@@ -1,0 +1,92 @@
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <charconv>
+
+#include "cluster/cache/decode.h"
+#include "cluster/cache/fields.h"
+#include "cluster/cache/kinds.h"
+
+namespace snug {
+namespace {
+
+/// Records store the fingerprint, so it must be the same in every release and on every machine.
+std::string fingerprint(Json pod_template) {
+  const std::string text = pod_template.dump();
+  return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+}
+
+std::optional<PodTemplate> decode_template(Json json) {
+  if (json["spec"]["containers"].items().empty()) {
+    return std::nullopt;
+  }
+  PodTemplate pod_template{.fingerprint = fingerprint(json)};
+  for (const char* list : {"initContainers", "containers"}) {
+    for (const Json container : json["spec"][list].items()) {
+      pod_template.containers.emplace(container["name"].text(), decode_resources(container["resources"]));
+    }
+  }
+  return pod_template;
+}
+
+/// `maxSurge` is a count, or a percentage of the replicas that rounds up.
+int decode_surge(Json max_surge, int replicas) {
+  const std::string_view text = max_surge.text();
+  int percent = 0;
+  std::from_chars(text.begin(), text.end(), percent);
+  const auto share = (std::int64_t{replicas} * percent + 99) / 100;
+  return decode_int(max_surge).value_or(static_cast<int>(std::clamp<std::int64_t>(share, 0, replicas)));
+}
+
+bool holds_back_template(Json object) {
+  const Json strategy = object["spec"]["updateStrategy"];
+  const auto observed = object["status"]["observedGeneration"].integer();
+  return object["spec"]["paused"].is_true() || strategy["type"].text() == "OnDelete" ||
+         strategy["rollingUpdate"]["partition"].integer().value_or(0) > 0 ||
+         (observed && observed < object["metadata"]["generation"].integer());
+}
+
+std::optional<int> decode_replicas(Json object, const OwnerRef& self) {
+  if (!is_well_known(self.group, self.kind)) {
+    return std::nullopt;  // Only `/scale` knows where a custom resource keeps the count.
+  }
+  if (self.kind == "DaemonSet") {
+    return decode_int(object["status"]["desiredNumberScheduled"]);
+  }
+  return decode_int(object["spec"][self.kind == "Job" ? "parallelism" : "replicas"]);
+}
+
+std::optional<Selector> decode_selector(Json spec, Json pod_template, const OwnerRef& self) {
+  Selector selector = decode_label_selector(spec["selector"]).value_or(Selector{});
+  if (selector.empty()) {
+    selector = decode_label_map(self.kind == "CronJob" ? pod_template["metadata"]["labels"] : spec["selector"]);
+  }
+  return selector.empty() ? std::nullopt : std::optional(std::move(selector));
+}
+
+}  // namespace
+
+Owner decode_owner(Json object, std::string group, std::string kind) {
+  const Json spec = object["spec"];
+  Owner owner{.self = {.group = std::move(group), .kind = std::move(kind), .name = object["metadata"]["name"].string()},
+              .owner = decode_controller(object)};
+  const Json pod_template = owner.self.kind == "CronJob" ? spec["jobTemplate"]["spec"]["template"] : spec["template"];
+  const Json strategy = spec["strategy"].present() ? spec["strategy"] : spec["updateStrategy"];
+  owner.replicas = decode_replicas(object, owner.self);
+  owner.surge = decode_surge(strategy["rollingUpdate"]["maxSurge"], std::max(owner.replicas.value_or(0), 0));
+  // A Deployment has many old ReplicaSets. A rollback gives it the template of the one that it wakes.
+  const bool of_deployment = owner.self.kind == "ReplicaSet" && owner.owner && owner.owner->kind == "Deployment";
+  if (!of_deployment || owner.replicas != 0 || object["status"]["replicas"].integer() != 0) {
+    owner.pod_template = decode_template(pod_template);
+  }
+  if (owner.self.kind != "ReplicaSet" || !owner.owner) {
+    owner.selector = decode_selector(spec, pod_template, owner.self);
+  }
+  owner.update_revision = object["status"]["updateRevision"].string();
+  owner.holds_back_template = holds_back_template(object);
+  owner.finished =
+      owner.self.kind == "Job" && (condition_holds(object, "Complete") || condition_holds(object, "Failed"));
+  return owner;
+}
+
+}  // namespace snug

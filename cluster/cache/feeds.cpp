@@ -1,0 +1,99 @@
+#include "cluster/cache/feeds.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cluster/cache/kinds.h"
+#include "cluster/cache/mirror.h"
+
+namespace snug {
+namespace {
+
+/// A watch is known to be silent only once its window is over. Each window costs one request, so it is short only for
+/// the kinds that snug acts on.
+Duration window_for(std::string_view path) {
+  const std::string_view plural = path.substr(path.rfind('/') + 1);
+  const bool acted_on = plural == "pods" || plural == "verticalpodautoscalers" || plural == "poddisruptionbudgets";
+  return std::chrono::seconds(acted_on ? 20 : 60);
+}
+
+}  // namespace
+
+Decoder<Owner> owner_decoder(const std::string& group, const std::string& kind) {
+  return {.value = [=](Json object) { return decode_owner(object, group, kind); },
+          .key =
+              [=](Json object) {
+                const Key key = decode_key(object);
+                return owner_key(key.ns, {.group = group, .kind = kind, .name = key.name});
+              },
+          .key_prefix = owner_key("", {.group = group, .kind = kind}).name};
+}
+
+std::vector<Feed> feeds_of(const Scope& scope, Cache& cache) {
+  std::vector<Feed> feeds;
+  const auto follow = [&]<class T>(kube::Collection collection, Store<T>& store, Decoder<T> decoder) {
+    feeds.push_back({std::move(collection), mirror(store, std::move(decoder))});
+  };
+  const auto in_scope = [&](std::string_view api_version, std::string_view plural) {
+    return kube::Collection{.path = kube::path_of(api_version, scope.only, plural),
+                            .field_selector = scope.field_selector()};
+  };
+  // The pods of ignored namespaces take room on the nodes too.
+  follow({.path = kube::path_of("v1", scope.only, "pods"), .page_size = 50}, cache.pods, Decoder<Pod>{decode_pod});
+  follow(in_scope("autoscaling.k8s.io/v1", "verticalpodautoscalers"), cache.vpas, Decoder<Vpa>{decode_vpa});
+  for (const OwnerKind& known : well_known_kinds) {
+    const std::string group(known.group);
+    follow(in_scope(group.empty() ? "v1" : group + "/v1", known.plural), cache.owners,
+           owner_decoder(group, std::string(known.kind)));
+  }
+  follow(in_scope("v1", "limitranges"), cache.limit_ranges, Decoder<std::vector<LimitRule>>{decode_limit_range});
+  follow(in_scope("v1", "resourcequotas"), cache.quotas, Decoder<Quota>{decode_quota});
+  follow(in_scope("policy/v1", "poddisruptionbudgets"), cache.pdbs, Decoder<Pdb>{decode_pdb});
+  follow(in_scope("autoscaling/v2", "horizontalpodautoscalers"), cache.hpas, Decoder<Hpa>{decode_hpa});
+  follow({.path = kube::path_of("v1", "", "nodes")}, cache.nodes, Decoder<Node>{decode_node});
+  follow({.path = kube::path_of("v1", "", "namespaces"), .metadata_only = true}, cache.namespaces,
+         Decoder<Namespace>{decode_namespace});
+  return feeds;
+}
+
+Feeds::Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache)
+    : cache_(cache), custom_owners_(executor, client, scope, cache) {
+  for (Feed& feed : feeds_of(scope, cache)) {
+    watches_.emplace_back(executor, client, feed.collection, std::move(feed.handlers),
+                          window_for(feed.collection.path));
+  }
+}
+
+void Feeds::look_for_upstream(const Executor& executor, const kube::Client& client, Duration period) {
+  upstream_.emplace(executor, client, cache_, period);
+}
+
+bool Feeds::synced() const {
+  return (!upstream_ || upstream_->synced()) && std::ranges::all_of(watches_, &kube::Watch::synced);
+}
+bool Feeds::fresh() const { return std::ranges::all_of(watches_, &kube::Watch::fresh); }
+
+std::optional<std::string> Feeds::problem() const {
+  for (const kube::Watch& watch : watches_) {
+    if (const auto& error = watch.last_error()) {
+      return error->describe();
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Feeds::target_problem(const Vpa& vpa) const {
+  return snug::target_problem(cache_, custom_owners_, vpa);
+}
+
+std::optional<std::string> target_problem(const Cache& cache, const CustomOwners& custom_owners, const Vpa& vpa) {
+  const OwnerRef& target = vpa.target;
+  if (cache.owners.find(owner_key(vpa.key.ns, target)) || !cache.pods_below(vpa.key.ns, target).empty()) {
+    return std::nullopt;
+  }
+  return custom_owners.problem(target).value_or(
+      fmt::format("{} {}/{} does not exist", target.kind, vpa.key.ns, target.name));
+}
+
+}  // namespace snug

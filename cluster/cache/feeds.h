@@ -1,0 +1,52 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+
+#include "cluster/cache/cache.h"
+#include "cluster/cache/custom_owners.h"
+#include "cluster/cache/scope.h"
+#include "cluster/cache/upstream_probe.h"
+#include "cluster/kube/watch.h"
+
+namespace snug {
+
+/// One collection, and the way from its objects into the cache.
+struct Feed {
+  kube::Collection collection;
+  kube::WatchHandlers handlers;
+};
+
+/// All that the cache holds, but for custom owners.
+std::vector<Feed> feeds_of(const Scope& scope, Cache& cache);
+
+/// Why the VPA's target cannot be found.
+std::optional<std::string> target_problem(const Cache& cache, const CustomOwners& custom_owners, const Vpa& vpa);
+
+/// The watches that fill the cache.
+class Feeds {
+ public:
+  Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache);
+
+  void look_for_upstream(const Executor& executor, const kube::Client& client, Duration period);
+
+  /// Every kind has been listed once.
+  bool synced() const;
+
+  /// No watch is known to be behind. Nothing is disrupted otherwise.
+  bool fresh() const;
+
+  /// What keeps a watch from working.
+  std::optional<std::string> problem() const;
+
+  std::optional<std::string> target_problem(const Vpa& vpa) const;
+
+ private:
+  Cache& cache_;
+  std::list<kube::Watch> watches_;
+  CustomOwners custom_owners_;
+  std::optional<UpstreamProbe> upstream_;
+};
+
+}  // namespace snug

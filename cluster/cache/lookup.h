@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/cache/cache.h"
+#include "model/fit.h"
+
+/// The questions about a pod that admission and the updater must answer alike.
+namespace snug {
+
+/// Of the `eligible` VPAs that name any ancestor of the pod, the oldest, then the first by name. A pod can arrive
+/// before its owner does; it is then matched by the target's selector.
+const Vpa* vpa_for(const Cache& cache, const Pod& pod, const std::function<bool(const Vpa&)>& eligible);
+
+/// The pods below the VPA's target that are neither finished nor being deleted.
+std::vector<const Pod*> live_pods(const Cache& cache, const Vpa& vpa);
+
+/// The cached owners of the pod, nearest first. The VPA's target stands in if the nearest has yet to arrive.
+std::vector<const Owner*> owners_of(const Cache& cache, const Vpa& vpa, const Pod& pod);
+
+Surroundings surroundings_of(const Cache& cache, const Vpa& vpa, const Pod& pod);
+
+/// Whether upstream's webhook and updater are still at work in that namespace.
+bool upstream_acts_in(const Cache& cache, const std::string& ns);
+
+/// Whether upstream's recommender seems to be still at work on this VPA.
+bool upstream_recommends(const Cache& cache, const Vpa& vpa, Time now);
+
+/// The latest of the pauses on the VPA, on its namespace and on snug's own.
+std::optional<Time> paused_until(const Cache& cache, const Vpa& vpa);
+
+}  // namespace snug

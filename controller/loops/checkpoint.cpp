@@ -1,0 +1,256 @@
+#include "controller/loops/checkpoint.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "platform/json/quote.h"
+#include "platform/json/time_text.h"
+#include "recommender/histogram.h"
+
+namespace snug {
+namespace {
+
+constexpr std::string_view upstream_version = "v3";
+constexpr const char* annotation = "snug.vpa/history";
+constexpr const char* annotation_path = "/metadata/annotations/snug.vpa~1history";
+constexpr std::int64_t extras_version = 1;
+
+/// Calls `field(name, value)` for each stored value, so that reading and writing cannot drift apart.
+void each_field(auto& extras, const auto& field) {
+  field("inherited", extras.inherited);
+  field("runtimeClass", extras.runtime_class);
+  field("newestPod", extras.newest_pod);
+  field("sidecar", extras.sidecar);
+  field("lastCpu", extras.last_cpu);
+  field("lastMemory", extras.last_memory);
+  field("lastKill", extras.last_kill);
+  field("requestAtKill", extras.request_at_kill);
+  field("lastEviction", extras.last_eviction);
+  field("lastRun", extras.last_run);
+  field("cpuMeans", extras.week.cpu_means);
+  field("memoryPeaks", extras.week.memory_peaks);
+  field("hour", extras.week.open);
+  field("hourCpuSum", extras.week.cpu_sum);
+  field("hourCpuSamples", extras.week.cpu_samples);
+  field("hourMemoryPeak", extras.week.memory_peak);
+  field("loadLevel", extras.load.level);
+  field("loadDeviation", extras.load.deviation);
+  field("loadLatest", extras.load.latest);
+  field("loadSlots", extras.load.slots);
+  field("startCpu", extras.floors.start_up.cpu.latest);
+  field("startCpuEarlier", extras.floors.start_up.cpu.earlier);
+  field("startCpuSince", extras.floors.start_up.cpu.since);
+  field("startMemory", extras.floors.start_up.memory.latest);
+  field("startMemoryEarlier", extras.floors.start_up.memory.earlier);
+  field("startMemorySince", extras.floors.start_up.memory.since);
+  field("probedRequest", extras.floors.probed.request);
+  field("probedLimit", extras.floors.probed.limit);
+  field("runtimeMemory", extras.floors.runtime);
+  field("killedAt", extras.floors.killed_at);
+  field("afterKill", extras.floors.after_kill);
+  field("killHoursLeft", extras.floors.kill_hours_left);
+  field("killCapUntil", extras.floors.kill_cap.until);
+  field("killCapLimit", extras.floors.kill_cap.limit);
+  field("killCapRequest", extras.floors.kill_cap.request);
+}
+
+struct Corrupt : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+void require(bool holds, std::string_view what) {
+  if (!holds) {
+    throw Corrupt(fmt::format("{} is not valid", what));
+  }
+}
+
+std::int64_t read_count(Json json, std::string_view name, std::int64_t most) {
+  const std::int64_t count = json.integer().value_or(-1);
+  require(count >= 0 && count <= most, name);
+  return count;
+}
+
+void read(Json json, std::string_view /*name*/, bool& value) { value = json.is_true(); }
+void read(Json json, std::string_view /*name*/, std::string& value) { value = json.string(); }
+
+void read(Json json, std::string_view name, std::int64_t& value) {
+  value = read_count(json, name, std::numeric_limits<std::int64_t>::max());
+}
+
+void read(Json json, std::string_view name, double& value) {
+  value = json.number().value_or(-1);
+  require(value >= 0, name);
+}
+
+template <Unit U>
+void read(Json json, std::string_view name, U& value) {
+  value = U(read_count(json, name, U::max().count()));
+}
+
+template <class Step>
+void read(Json json, std::string_view name, std::chrono::sys_time<Step>& value) {
+  value = std::chrono::sys_time<Step>(Step(read_count(json, name, std::chrono::years(8000) / Step(1))));
+}
+
+void read(Json json, std::string_view name, std::vector<LogAmount>& values) {
+  const std::vector<Json> items = json.items();
+  require(json.is_array() && items.size() <= Week::length, name);
+  values.reserve(items.size());
+  for (const Json& item : items) {
+    values.push_back(static_cast<LogAmount>(read_count(item, name, std::numeric_limits<LogAmount>::max())));
+  }
+}
+
+template <class T>
+void read(Json json, std::string_view name, std::optional<T>& value) {
+  read(json, name, value.emplace());
+}
+
+nlohmann::json stored(const auto& value) { return value; }
+
+template <Resource R>
+nlohmann::json stored(const Amount<R>& amount) {
+  return std::max<std::int64_t>(amount.count(), 0);
+}
+
+template <class Step>
+nlohmann::json stored(const std::chrono::sys_time<Step>& time) {
+  return std::max<std::int64_t>(time.time_since_epoch().count(), 0);
+}
+
+template <class T>
+nlohmann::json stored(const std::optional<T>& value) {
+  return stored(*value);
+}
+
+CheckpointExtras decode_extras(std::string_view text) {
+  const JsonDocument document(text);
+  if (document["version"].integer() != extras_version) {
+    throw Corrupt(fmt::format("the annotation {} has a version that this snug does not know", annotation));
+  }
+  CheckpointExtras extras;
+  each_field(extras, [&](std::string_view name, auto& value) {
+    if (const Json json = document[name]; json.present()) {
+      read(json, name, value);
+    }
+  });
+  require(extras.week.cpu_means.size() == extras.week.memory_peaks.size(), "the number of cpuMeans");
+  return extras;
+}
+
+/// Leaves out what has its default.
+std::string encode_extras(const CheckpointExtras& extras) {
+  nlohmann::json json{{"version", extras_version}};
+  each_field(extras, [&]<class T>(const char* name, const T& value) {
+    if (value != T{}) {
+      json[name] = stored(value);
+    }
+  });
+  return json_text(json);
+}
+
+HistogramCheckpoint decode_histogram(Json status, std::string_view name) {
+  const Json json = status[name];
+  HistogramCheckpoint histogram{.reference = json["referenceTimestamp"].time(),
+                                .total_weight = json["totalWeight"].number().value_or(0)};
+  require(histogram.total_weight >= 0, fmt::format("status.{}.totalWeight", name));
+  const std::string weights = fmt::format("status.{}.bucketWeights", name);
+  for (const auto& [index, weight] : json["bucketWeights"].members()) {
+    int bucket = -1;
+    const bool whole = std::from_chars(index.begin(), index.end(), bucket).ptr == index.end();
+    require(whole && bucket >= 0 && bucket < Histogram::bucket_count, weights);
+    histogram.weights[bucket] =
+        static_cast<std::uint32_t>(read_count(weight, weights, std::numeric_limits<std::uint32_t>::max()));
+  }
+  return histogram;
+}
+
+ClassicCheckpoint decode_status(Json status) {
+  if (status["version"].text() != upstream_version) {
+    throw Corrupt(fmt::format("status.version is \"{}\", not {}", status["version"].text(), upstream_version));
+  }
+  return {.cpu = decode_histogram(status, "cpuHistogram"),
+          .memory = decode_histogram(status, "memoryHistogram"),
+          .first_sample = status["firstSampleStart"].time(),
+          .last_sample = status["lastSampleStart"].time(),
+          .samples = status["totalSamplesCount"].integer().value_or(0)};
+}
+
+nlohmann::json encode_time(std::optional<Time> time) { return time ? nlohmann::json(to_rfc3339(*time)) : nullptr; }
+
+nlohmann::json encode_histogram(const HistogramCheckpoint& histogram) {
+  nlohmann::json weights = nlohmann::json::object();
+  for (const auto& [bucket, weight] : histogram.weights) {
+    weights[std::to_string(bucket)] = weight;
+  }
+  return {{"referenceTimestamp", encode_time(histogram.reference)},
+          {"bucketWeights", std::move(weights)},
+          {"totalWeight", histogram.total_weight}};
+}
+
+nlohmann::json encode_status(const ClassicCheckpoint& classic, Time now) {
+  return {{"version", upstream_version},
+          {"lastUpdateTime", to_rfc3339(now)},
+          {"cpuHistogram", encode_histogram(classic.cpu)},
+          {"memoryHistogram", encode_histogram(classic.memory)},
+          {"firstSampleStart", encode_time(classic.first_sample)},
+          {"lastSampleStart", encode_time(classic.last_sample)},
+          {"totalSamplesCount", classic.samples}};
+}
+
+nlohmann::json encode_annotations(const Checkpoint& checkpoint) {
+  return {{annotation, encode_extras(checkpoint.extras.value_or(CheckpointExtras{.inherited = true}))}};
+}
+
+nlohmann::json add(const char* path, nlohmann::json value) {
+  return {{"op", "add"}, {"path", path}, {"value", std::move(value)}};
+}
+
+}  // namespace
+
+StoredCheckpoint decode_checkpoint(Json object) {
+  const Json metadata = object["metadata"];
+  StoredCheckpoint found{.key = {metadata["namespace"].string(), metadata["name"].string()},
+                         .resource_version = metadata["resourceVersion"].string(),
+                         .has_annotations = metadata["annotations"].present(),
+                         .vpa = object["spec"]["vpaObjectName"].string(),
+                         .checkpoint = {.container = object["spec"]["containerName"].string()}};
+  try {
+    const Json extras = metadata["annotations"][annotation];
+    found.checkpoint = {.container = found.checkpoint.container,
+                        .classic = decode_status(object["status"]),
+                        .extras = extras.present() ? std::optional(decode_extras(extras.text())) : std::nullopt};
+  } catch (const Corrupt& error) {
+    found.problem = error.what();
+  } catch (const JsonError& error) {
+    found.problem = fmt::format("the annotation {} is not JSON: {}", annotation, error.what());
+  }
+  return found;
+}
+
+std::string checkpoint_name(std::string_view vpa, std::string_view container) {
+  return fmt::format("{}-{}", vpa, container);
+}
+
+std::string encode_checkpoint(const Key& vpa, const Checkpoint& checkpoint, Time now) {
+  return json_text({{"apiVersion", "autoscaling.k8s.io/v1"},
+                    {"kind", "VerticalPodAutoscalerCheckpoint"},
+                    {"metadata",
+                     {{"namespace", vpa.ns},
+                      {"name", checkpoint_name(vpa.name, checkpoint.container)},
+                      {"annotations", encode_annotations(checkpoint)}}},
+                    {"spec", {{"vpaObjectName", vpa.name}, {"containerName", checkpoint.container}}},
+                    {"status", encode_status(checkpoint.classic, now)}});
+}
+
+std::string encode_checkpoint_patch(const Checkpoint& checkpoint, bool has_annotations, Time now) {
+  nlohmann::json annotations = encode_annotations(checkpoint);
+  return json_text(nlohmann::json::array(
+      {add("/status", encode_status(checkpoint.classic, now)),
+       has_annotations ? add(annotation_path, annotations[annotation]) : add("/metadata/annotations", annotations)}));
+}
+
+}  // namespace snug
