@@ -147,7 +147,7 @@ def test_a_clone_has_every_input_of_the_build_and_of_the_chart(tmp_path):
 
     commands = json.loads((clone / "build/dev/compile_commands.json").read_text())
     sources = [Path(each["file"]) for each in commands]
-    assert clone / "controller/main.cpp" in sources
+    assert clone / "cli/main.cpp" in sources
     assert not [each["file"] for each in commands if f"{REPOSITORY}/" in each["command"]]
     for file in [*sources, *clone.rglob("*.h")]:
         for header in re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE):
