@@ -7,7 +7,7 @@ from support.handles import size
 from support.kubelet.clock import Clock
 from support.kubelet.container import Container
 from support.manifests import container
-from support.quantity import Mi, amount
+from support.quantity import Gi, Mi, amount
 from support.waiting import consistently, eventually
 
 
@@ -196,3 +196,100 @@ def test_usage_follows_the_script_within_the_limits_and_can_fail(ns):
     ns.simulate(metrics="failing")
     with pytest.raises(ApiError, match="503"):
         consistently(lambda: usage(ns), seconds=30)
+
+
+def test_a_container_is_killed_only_once_its_use_passes_the_limit_in_force(ns):
+    stuck = dict(memory="128Mi", allocates_after=0, resize="stuck")
+    web = ns.workload("web", container(memory="64Mi/128Mi"), replicas=1, behaviour=stuck)
+    ns.resize(only_pod(web), memory="64Mi/1Gi")
+    eventually(lambda: usage(ns) == [{"cpu": 10, "memory": 128 * Mi}])
+    assert not web.history.harm()
+
+    web.behave(memory="129Mi")
+
+    eventually(web.history.oom_kills)
+
+
+def test_a_container_is_throttled_for_as_long_as_it_wants_more_than_its_cpu_limit(ns):
+    ns.simulate(speed=15)
+    web = ns.workload("web", container(cpu="100m/500m"), replicas=1, behaviour=dict(cpu="500m", allocates_after=0))
+    eventually(lambda: usage(ns) and usage(ns)[0]["cpu"] == 500)
+    assert not web.history.throttlings()
+
+    web.behave(cpu="800m")
+    assert [entry.container for entry in eventually(web.history.throttlings)] == ["app"]
+    consistently(lambda: usage(ns)[0]["cpu"] == 500, seconds=1)
+
+    ns.resize(only_pod(web), cpu="100m/1")
+    eventually(lambda: usage(ns)[0]["cpu"] == 800)
+    assert [entry.kind for entry in web.history.harm()] == ["throttled"]
+
+
+def test_page_cache_fills_each_new_limit_and_kills_nothing(ns):
+    ns.simulate(speed=15)
+    web = ns.workload("web", container(memory="64Mi/1Gi"), replicas=1, behaviour=dict(page_cache="1Ti"))
+    eventually(lambda: usage(ns) == [{"cpu": 10, "memory": Gi}])
+
+    ns.resize(only_pod(web), memory="64Mi/8Gi")
+
+    eventually(lambda: usage(ns) == [{"cpu": 10, "memory": 8 * Gi}])
+    assert not web.history.harm()
+
+
+def test_a_start_up_peak_shows_in_usage_and_kills_under_a_limit_that_fits_only_what_comes_after(ns):
+    ns.simulate(speed=15)
+    booting = dict(memory="100Mi", startup_memory="400Mi", startup_cpu="900m", startup_seconds=4, allocates_after=0)
+    roomy = ns.workload("roomy", container(memory="128Mi/512Mi"), replicas=1, behaviour=booting, wait=False)
+    eventually(lambda: usage(ns) == [{"cpu": 900, "memory": 400 * Mi}])
+    eventually(lambda: usage(ns) == [{"cpu": 10, "memory": 100 * Mi}])
+
+    tight = ns.workload("tight", container(memory="128Mi/256Mi"), replicas=1, behaviour=booting, wait=False)
+
+    eventually(tight.history.oom_kills)
+    assert not roomy.history.harm()
+
+
+def test_a_container_may_exit_some_time_after_a_resize_that_seemed_free(ns):
+    web = ns.workload("web", replicas=1, behaviour=dict(exits_after_resize=2, exit_code=1))
+
+    ns.resize(only_pod(web), cpu="200m")
+
+    eventually(lambda: only_pod(web).restarts() == 1)
+    [resized], [down] = web.history.resizes(), web.history.entries("down")
+    assert down.at - resized.at > 1.5
+    assert only_pod(web).container_status()["lastState"]["terminated"]["exitCode"] == 1
+    consistently(lambda: len(web.history.restarts()) == 1)
+
+
+def test_an_eviction_for_memory_pressure_leaves_a_failed_pod_and_names_the_containers_above_their_request(ns):
+    containers = container(memory="128Mi"), container("modest", memory="1Gi")
+    web = ns.workload("web", *containers, replicas=1, behaviour=dict(memory="300Mi", allocates_after=0))
+
+    web.evict_for_memory(only_pod(web))
+
+    [failed] = eventually(lambda: [pod for pod in web.pods() if pod["status"]["phase"] == "Failed"])
+    [event], target = ns.events("Evicted"), failed.condition("DisruptionTarget")
+    assert (failed["status"]["reason"], target["reason"]) == ("Evicted", "TerminationByKubelet")
+    assert failed["status"]["message"] == target["message"] == event["message"]
+    assert event["message"].startswith("The node was low on resource: memory. ")
+    assert "Container app was using 307200Ki, request is 128Mi" in event["message"]
+    assert event["involvedObject"]["uid"] == failed.uid
+    assert event["metadata"]["annotations"] == {
+        "offending_containers": "app",
+        "offending_containers_usage": "307200Ki",
+        "starved_resource": "memory",
+    }
+    assert web.wait_ready()[0].uid != failed.uid
+    assert [entry.kind for entry in web.history.harm()] == ["pressure-evicted"]
+
+
+def test_a_kill_by_the_node_differs_from_one_at_the_limit_only_by_the_nodes_event(ns):
+    node = ns.node()
+    web = ns.workload("web", replicas=1)
+
+    web.oom_kill_by_node(only_pod(web))
+
+    eventually(lambda: only_pod(web).restarts() == 1)
+    assert only_pod(web).container_status()["lastState"]["terminated"]["reason"] == "OOMKilled"
+    selector = f"reason=SystemOOM,involvedObject.kind=Node,involvedObject.name={node.name}"
+    assert len(ns.api.items("/api/v1/namespaces/default/events", fieldSelector=selector)) == 1

@@ -1,12 +1,14 @@
 """Handles on a test's workloads, pods and VerticalPodAutoscalers."""
 
+import time
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from support.api import Api, Json, path_of, path_to
+from support.api import Api, Json, manifest, path_of, path_to
 from support.journal import History
+from support.kubelet.pressure import system_oom_event
 from support.manifests import condition, resources
 from support.quantity import Quantity, amount
 from support.waiting import eventually
@@ -146,6 +148,29 @@ class Workload(Handle):
     def oom_kill(self, pod: Pod | None = None, container: str = "") -> None:
         """Kills once, as a spike between two samples would."""
         self.behave(container, pod, spike=uuid.uuid4().hex)
+
+    def oom_kill_by_node(self, pod: Pod, container: str = "") -> None:
+        """Kills once, as a node that has run out of memory would. The Event casts doubt on all kills on that node."""
+        self.api.create(system_oom_event(pod["spec"]["nodeName"]))
+        # A kubelet reads the kernel's log at once, and its containers' state once a second.
+        time.sleep(1)
+        self.oom_kill(pod, container)
+
+    def evict_for_memory(self, pod: Pod) -> None:
+        """As the kubelet of a node under memory pressure would. The pod stays, as Failed."""
+        self.behave(pod=pod, evicted_for_memory=True)
+
+    def next_pod(self) -> Pod:
+        """A dry run of a pod from the template, as admitted."""
+        template = self.get()["spec"]["template"]
+        owner = {**self.reference, "uid": self.uid, "controller": True}
+        template["metadata"] |= {"namespace": self.namespace, "ownerReferences": [owner]}
+        return Pod(self.api.create(manifest("Pod", "next", **template), dryRun="All"))
+
+    def set_template(self, container: str = "app", cpu: str | None = None, memory: str | None = None) -> None:
+        """Changes a container's size as its author would, which starts a rollout."""
+        containers = [{"name": container, "resources": resources(cpu, memory)}]
+        self.patch({"spec": {"template": {"spec": {"containers": containers}}}}, "strategic")
 
     def scale(self, replicas: int) -> None:
         self.patch({"spec": {"replicas": replicas}})

@@ -12,7 +12,19 @@ from typing import Literal
 
 from support.api import Json
 
-Kind = Literal["created", "up", "down", "patched", "resized", "restarted", "oom-killed", "evicted", "deleted"]
+Kind = Literal[
+    "created",
+    "up",
+    "down",
+    "patched",
+    "resized",
+    "restarted",
+    "oom-killed",
+    "throttled",
+    "evicted",
+    "pressure-evicted",
+    "deleted",
+]
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,15 @@ class History:
 
     def oom_kills(self) -> list[Entry]:
         return self.entries("oom-killed")
+
+    def throttlings(self) -> list[Entry]:
+        """Each time that a container began to want more CPU than its limit."""
+        return self.entries("throttled")
+
+    def harm(self) -> list[Entry]:
+        """Kills, throttling, restarts and evictions of either kind."""
+        kinds = ("oom-killed", "throttled", "restarted", "evicted", "pressure-evicted")
+        return [entry for entry in self.entries() if entry.kind in kinds]
 
     def most_down(self) -> int:
         """The most replicas that were not serving at one moment, since all first were."""

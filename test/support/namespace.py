@@ -139,6 +139,13 @@ class Namespace(Handle):
         eventually(lambda: pdb.condition("DisruptionAllowed"))
         return pdb
 
+    def hpa(self, workload: Workload, resource: str) -> Handle:
+        """On that resource's utilisation. No controller acts on it."""
+        target = {"type": "Utilization", "averageUtilization": 70}
+        metric = {"type": "Resource", "resource": {"name": resource, "target": target}}
+        spec = {"scaleTargetRef": workload.reference, "maxReplicas": 10, "metrics": [metric]}
+        return self.create(manifest("HorizontalPodAutoscaler", workload.name, spec=spec))
+
     def limit_range(self, *limits: Json, name: str = "limits") -> Handle:
         """Each limit is of type Container unless it says otherwise."""
         return self.create(

@@ -1,15 +1,20 @@
 """What the updater's cluster tests share."""
 
 import json
+from collections.abc import Callable
 
 from support.api import Json
-from support.handles import Handle, Vpa, Workload
+from support.handles import Handle, Size, Vpa, Workload
 from support.waiting import eventually
 
 UPDATER = "--roles=updater"
 #: An eviction needs admission to be at work.
 EVICTING = "--roles=updater,admission"
 QUICK_DECREASES = ("--decrease-cooldown=0", "--decrease-soak=0")
+#: For a test that is about sizes, and not about the pace at which pods get them.
+QUICK_ROUNDS = (*QUICK_DECREASES, "--canary-wait=0s")
+#: The `spec` of a VPA whose targets the test writes, while snug's recommender runs.
+OTHER_RECOMMENDER = {"recommenders": [{"name": "other"}]}
 
 
 def untouched(workload: Workload) -> bool:
@@ -26,6 +31,18 @@ def memories(workload: Workload, container: str = "") -> list[int | None]:
 
 def limits(workload: Workload, container: str = "") -> list[int | None]:
     return [each.memory_limit for each in workload.sizes(container)]
+
+
+def all_limits(workload: Workload) -> set[tuple[int | None, int | None]]:
+    """Of CPU and memory."""
+    return {(each.cpu_limit, each.memory_limit) for each in workload.sizes()}
+
+
+def all_are(workload: Workload, holds: Callable[[Size], object]) -> bool:
+    """Of the pods that have not ended. Asserts, so that `eventually` shows the sizes when it gives up."""
+    sizes = [pod.size() for pod in workload.pods() if pod["status"]["phase"] not in ("Succeeded", "Failed")]
+    assert sizes and all(map(holds, sizes)), f"{workload.name} has {sizes}"
+    return True
 
 
 def held(vpa: Vpa, reason: str) -> str:

@@ -48,6 +48,7 @@ class Container:
         self._crashes = 0
         self._booted = False
         self._last_spike = ""
+        self._resized_at = math.inf
 
     @property
     def wanted(self) -> Json:
@@ -73,15 +74,22 @@ class Container:
         if leak:
             clock.passed(clock.now + 0.5)
         needed = byte_count(self.behaviour.memory) + int(leak * (clock.now - allocated_at))
-        starting = not clock.passed(allocated_at + self.behaviour.startup_seconds)
-        return max(needed, byte_count(self.behaviour.startup_memory)) if starting else needed
+        return max(needed, byte_count(self.behaviour.startup_memory)) if self._is_starting(clock) else needed
 
     def working_set(self, clock: Clock) -> int:
         cached = byte_count(self.behaviour.page_cache)
         return int(min(self.memory_needed(clock) + cached, limit(self.in_force, "memory")))
 
-    def cpu_used(self) -> int:
-        return int(min(millicores(self.behaviour.cpu), limit(self.in_force, "cpu")))
+    def cpu_wanted(self, clock: Clock) -> int:
+        if not self.has_allocated(clock):
+            return 0
+        return max(millicores(self.behaviour.cpu), millicores(self.behaviour.startup_cpu) * self._is_starting(clock))
+
+    def cpu_used(self, clock: Clock) -> int:
+        return int(min(self.cpu_wanted(clock), limit(self.in_force, "cpu")))
+
+    def is_throttled(self, clock: Clock) -> bool:
+        return self.cpu_used(clock) < self.cpu_wanted(clock)
 
     def is_ready(self, clock: Clock) -> bool:
         probing = "readinessProbe" in self.spec and self.seems_running
@@ -98,8 +106,13 @@ class Container:
         self.in_force = self.allocated
         self._booted = False
         self._last_spike = self.behaviour.spike
+        self._resized_at = math.inf
         if self.is_init and not self.is_sidecar:
             self.finish(clock)
+
+    def resize_while_running(self, clock: Clock) -> None:
+        self.in_force = self.allocated
+        self._resized_at = min(self._resized_at, clock.now)
 
     def cause_of_death(self, clock: Clock, pod_room: float) -> tuple[str, int] | None:
         """The reason and exit code, if the running container ends now. `pod_room` is left in the pod's cgroup."""
@@ -112,7 +125,8 @@ class Container:
             return "OOMKilled", 137
         if booting and millicores(behaviour.startup_cpu) > limit(self.in_force, "cpu"):
             return "Error", 137
-        if behaviour.runs_for is not None and clock.passed(self.started_at + behaviour.runs_for):
+        exits = ((self.started_at, behaviour.runs_for), (self._resized_at, behaviour.exits_after_resize))
+        if any(delay is not None and clock.passed(since + delay) for since, delay in exits):
             return ("Error" if behaviour.exit_code else "Completed"), behaviour.exit_code
         return None
 
@@ -133,9 +147,9 @@ class Container:
         self._crashes = min(self._crashes, 1)
         self.restart_at = min(self.restart_at, clock.after(Delay.RESTART_WITHOUT_BACK_OFF))
 
-    def finish(self, clock: Clock) -> None:
+    def finish(self, clock: Clock, reason: str = "Completed", exit_code: int = 0) -> None:
         if self.state not in ("crashed", "finished"):
-            self._record_end(clock, "Completed", 0)
+            self._record_end(clock, reason, exit_code)
         self.state = "finished"
 
     def status(self, clock: Clock, reports_resources: bool) -> Json:
@@ -156,11 +170,15 @@ class Container:
                 status["allocatedResources"] = self.allocated["requests"]
         return status
 
+    def _is_starting(self, clock: Clock) -> bool:
+        return not clock.passed(self.started_at + self.behaviour.allocates_after + self.behaviour.startup_seconds)
+
     def _states(self, clock: Clock) -> tuple[Json, Json]:
         if self.state == "creating":
             return {"waiting": {"reason": "ContainerCreating"}}, {}
         if self.seems_running:
-            return {"running": {"startedAt": timestamp(self.started_at)}}, self.termination
+            since = self.started_at - self.behaviour.seems_older_by
+            return {"running": {"startedAt": timestamp(since)}}, self.termination
         if self.state == "crashed" and clock.passed(clock.after(Delay.SHOW_TERMINATED, self._ended_at)):
             return {"waiting": {"reason": "CrashLoopBackOff"}}, self.termination
         return {"terminated": self.termination}, self._earlier_termination

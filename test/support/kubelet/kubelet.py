@@ -112,6 +112,8 @@ class Kubelet:
         pod.wake_at = clock.wake_at
         path = path_of("Pod", pod.name, pod.namespace)
         try:
+            while pod.events:
+                self._cluster.api.create(pod.events.pop(0))
             if status != pod.object["status"]:
                 pod.object = self._cluster.api.request("PUT", f"{path}/status", {**pod.object, "status": status})
             if pod.can_be_removed:

@@ -42,7 +42,7 @@ def _sample(pod: Pod, settings: Settings) -> Json:
         return sample
     share = 1 - random.uniform(0, settings.metrics_noise)
     containers = [
-        {"name": each.name, "usage": _usage(share * each.cpu_used(), share * each.working_set(clock))}
+        {"name": each.name, "usage": _usage(share * each.cpu_used(clock), share * each.working_set(clock))}
         for each in pod.containers
         if each.has_allocated(clock)
     ]
@@ -81,7 +81,7 @@ def _answer(kubelet: Kubelet, path: str) -> tuple[int, Json]:
     pods = [
         pod for pod in list(kubelet.pods.values()) if namespace in (None, pod.namespace) and name in (None, pod.name)
     ]
-    settings = {pod.namespace: kubelet.script(pod.namespace).settings for pod in pods}
+    settings = {pod.namespace: asked if namespace else kubelet.script(pod.namespace).settings for pod in pods}
     samples = (_sample(pod, settings[pod.namespace]) for pod in pods if settings[pod.namespace].metrics != "failing")
     items = [sample for sample in samples if sample]
     if not name:

@@ -8,6 +8,7 @@ from support import journal
 from support.api import Json
 from support.kubelet.clock import Clock, Delay, timestamp
 from support.kubelet.container import Container
+from support.kubelet.pressure import PressureEviction
 from support.kubelet.resize import Resizer, Room, pod_request
 from support.kubelet.script import Behaviour, Script
 from support.manifests import condition
@@ -30,6 +31,8 @@ class Pod:
         #: The latest PodMetrics, and when it was taken.
         self.sample: tuple[float, Json] = (0, {})
         self.containers: list[Container] = []
+        #: Those that are still to be sent.
+        self.events: list[Json] = []
         self._minor = minor
         self._journal_file = journal_file
         self._resizer: Resizer | None = None
@@ -38,6 +41,8 @@ class Pod:
         self._deleted_at = 0.0
         self._serving = False
         self._evicted = False
+        self._pressure: PressureEviction | None = None
+        self._throttled: set[str] = set()
         self._spec_changed = False
         self.record("created", resources=_resources(pod))
 
@@ -82,6 +87,8 @@ class Pod:
         if "deletionTimestamp" in self.object["metadata"]:
             self._terminate(clock)
             resizer.observed_generation = self.object["metadata"].get("generation", 0)
+        elif self._node.evicted_for_memory or self._pressure:
+            self._evict_for_memory(clock)
         else:
             if self._spec_changed:
                 resizer.notice_change(clock)
@@ -94,6 +101,7 @@ class Pod:
                 self._end_containers(clock, resizer.pod_limit)
             if (after := {each.name: each.in_force for each in self.containers}) != before:
                 self.record("resized", resources=after)
+            self._record_throttling(clock)
             self.set_serving(self._is_ready(clock) and all(each.state != "restarting" for each in self.containers))
         return self._status(clock, resizer)
 
@@ -137,6 +145,22 @@ class Pod:
             for each in self.containers:
                 each.finish(clock)
 
+    def _record_throttling(self, clock: Clock) -> None:
+        throttled = {each.name for each in self.containers if each.is_throttled(clock)}
+        for name in sorted(throttled - self._throttled):
+            self.record("throttled", name)
+        self._throttled = throttled
+
+    def _evict_for_memory(self, clock: Clock) -> None:
+        if self._pressure:
+            return
+        self._pressure = PressureEviction(self.containers, clock)
+        self.events.append(self._pressure.event(self.object))
+        self.record("pressure-evicted")
+        self.set_serving(False)
+        for each in self.containers:
+            each.finish(clock, "Error", 137)
+
     def _terminate(self, clock: Clock) -> None:
         self._deleted_at = self._deleted_at or clock.now
         grace = self.object["metadata"].get("deletionGracePeriodSeconds", 0)
@@ -171,11 +195,11 @@ class Pod:
             status["initContainerStatuses"] = init
         if self._minor >= 34:
             status["observedGeneration"] = resizer.observed_generation
-        return status
+        return self._pressure.added_to(status) if self._pressure else status
 
     def _conditions(self, clock: Clock, resizer: Resizer) -> list[Json]:
         true = {"status": "True"}
-        reason = "PodCompleted" if self._phase() == "Succeeded" else "ContainersNotReady"
+        reason = {"Succeeded": "PodCompleted", "Failed": "PodFailed"}.get(self._phase(), "ContainersNotReady")
         ready = true if self._is_ready(clock) else {"status": "False", "reason": reason}
         resizing = [fields and true | fields for fields in (resizer.pending, resizer.in_progress)]
         conditions = [

@@ -118,7 +118,7 @@ class Resizer:
             return
         for each in live:
             self._resize_pod_cgroup(each)
-            each.in_force = each.allocated
+            each.resize_while_running(clock)
         self.in_progress = {}
 
     def _fail(self, clock: Clock, container: Container) -> None:

@@ -14,6 +14,7 @@ CONFIG_MAP = "simulation"
 class Behaviour:
     """Times here are wall-clock seconds from the container's start."""
 
+    #: What the process wants. It is throttled while that is above its limit, and then uses the limit.
     cpu: Quantity = "10m"
     #: What the process needs. It is OOM-killed when that passes its limit, or the pod's.
     memory: Quantity = "16Mi"
@@ -26,7 +27,8 @@ class Behaviour:
     #: Needed instead of `memory` for `startup_seconds` after that.
     startup_memory: Quantity = 0
     startup_seconds: float = 0
-    #: Under a lower CPU limit it boots too slowly, and its liveness probe kills it at `allocates_after`.
+    #: Wanted instead of `cpu` for those seconds. Under a lower limit it boots too slowly, and its liveness probe
+    #: kills it at `allocates_after`.
     startup_cpu: Quantity = 0
     #: It exits by itself with `exit_code` after this long.
     runs_for: float | None = None
@@ -34,10 +36,14 @@ class Behaviour:
     #: How long it takes to exit once its pod is deleted, if not the usual.
     stops_in: float | None = None
     ready: bool = True
+    #: Its status dates its start this much earlier, which spares a test the wait.
+    seems_older_by: float = 0
     #: Each new value is one OOM kill, as by a spike between two samples.
     spike: str = ""
     #: The resources whose resize restarts it, whatever its `resizePolicy` says.
     restarts_unasked: Sequence[str] = ()
+    #: It takes a resize in its stride, and exits with `exit_code` this long after it has applied.
+    exits_after_resize: float | None = None
     #: Real kubelets sometimes report no `lastState` after a restart.
     hides_last_state: bool = False
 
@@ -47,6 +53,8 @@ class Behaviour:
     resize: Literal["works", "unsupported", "silent", "stuck", "failing", "deferred", "infeasible"] = "works"
     #: A limit raised while the container is down never reaches the pod's cgroup (kubernetes/kubernetes#138760).
     pod_cgroup_fault: bool = True
+    #: The node is short of memory, and its kubelet evicts the pod.
+    evicted_for_memory: bool = False
 
 
 @dataclass(frozen=True)
