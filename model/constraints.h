@@ -12,7 +12,7 @@
 namespace snug {
 
 /// One item of a LimitRange. Minimums are rounded up and maximums down.
-struct LimitRule {
+struct LimitRangeItem {
   bool whole_pod = false;  ///< Else per container.
   Amounts min;
   Amounts max;
@@ -47,7 +47,9 @@ struct Namespace {
 
 struct Hpa {
   std::string name;
-  OwnerRef target;
+  OwnerRef target_ref;
+  int max_replicas = 0;
+  bool keda = false;  ///< KEDA owns it, and deletes it whenever scaling is paused.
   /// What it scales on by utilisation, by container; the empty name stands for all containers.
   ByName<PerResource<bool>> utilisation;
 };

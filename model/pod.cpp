@@ -23,11 +23,6 @@ U sum_over_containers(const Pod& pod, const auto& amount_of) {
 }
 
 template <Unit U>
-U or_zero(const Amounts& amounts) {
-  return amounts.of<U>().value_or(U{});
-}
-
-template <Unit U>
 U scheduled_request(const Pod& pod, const Container& container) {
   const U wanted = or_zero<U>(container.resources.requests);
   if (!container.status.in_force) {
@@ -61,6 +56,14 @@ const Container* find_container(const Pod& pod, std::string_view name) {
 }
 
 bool is_live(const Pod& pod) { return !pod.deleting && pod.phase != Phase::succeeded && pod.phase != Phase::failed; }
+
+bool is_owned_by(const Pod& pod, std::string_view group, std::string_view kind) {
+  return pod.owner && pod.owner->group == group && pod.owner->kind == kind;
+}
+
+bool is_restarted(const Pod& pod, const Container& container) {
+  return pod.restarts_containers || container.kind == ContainerKind::native_sidecar;
+}
 
 const Resources& resources_in_force(const Container& container) {
   return container.status.in_force ? *container.status.in_force : container.resources;

@@ -33,6 +33,7 @@ struct ContainerStatus {
   std::optional<Time> running_since;
   std::optional<Termination> terminated;
   std::optional<Termination> last_termination;
+  std::optional<Time> evicted_at;  ///< For memory pressure, while this container used more than it requested.
 };
 
 enum class ContainerKind : std::uint8_t { regular, init, native_sidecar };
@@ -43,10 +44,13 @@ struct Container {
   Resources resources;
   PerResource<bool> restarts_on_resize;
   bool has_liveness_probe = false;  ///< Or a start-up probe: either kills a container that boots too slowly.
-  bool skipped = false;             ///< By `snug.vpa/skip`.
-  bool unobserved = false;          ///< Missing from the pod's `vpaObservedContainers`, where it has one.
+  bool has_readiness_probe = false;
+  bool skipped = false;     ///< By `snug.vpa/skip`.
+  bool unobserved = false;  ///< Missing from the pod's `vpaObservedContainers`, where it has one.
   /// From `vpaCpuStartupBoost/<name>`: the resources before a boost that is still on.
   std::optional<Resources> before_boost;
+  Duration startup_allowance{};  ///< How long its start-up probe lets it take.
+  Bytes memory_volumes;  ///< The `sizeLimit`s of the memory-backed volumes that it mounts; `max()` if one has none.
   Runtime runtime;
   ContainerStatus status;
 };
@@ -102,6 +106,11 @@ const Container* find_container(const Pod& pod, std::string_view name);
 
 /// Neither finished nor being deleted.
 bool is_live(const Pod& pod);
+
+bool is_owned_by(const Pod& pod, std::string_view group, std::string_view kind);
+
+/// Whether the kubelet starts the container again once it has ended.
+bool is_restarted(const Pod& pod, const Container& container);
 
 /// What the kubelet reports as in force, else the spec.
 const Resources& resources_in_force(const Container& container);

@@ -10,7 +10,7 @@
 
 namespace snug {
 
-/// A size that snug does not go below for a while. Requests are raised to it; limits are only kept from falling.
+/// A size that snug does not go below for a while.
 struct Floor {
   Resources size;
   Time until;
@@ -18,6 +18,13 @@ struct Floor {
 
   bool operator==(const Floor&) const = default;
 };
+
+/// Empty if there is none, or it has expired.
+inline const Resources& floor_in(const ByName<Floor>& floors, std::string_view container, Time now) {
+  static constexpr Resources none;
+  const Floor* floor = find_in(floors, container);
+  return floor != nullptr && now < floor->until ? floor->size : none;
+}
 
 /// The latest resize of a pod, from just before it is sent until it has been watched for harm.
 struct Resize {
@@ -76,12 +83,16 @@ struct Failures {
 
 /// What snug remembers about one pod. It lives in an annotation, which the pod's author can write too.
 struct PodRecord {
-  Sizes original;  ///< Before snug first changed them; limit ratios come from these.
-  Sizes intended;  ///< What snug last gave or found, so any other size is somebody else's doing.
+  Sizes original;             ///< Before snug first changed them.
+  bool from_webhook = false;  ///< `original` is how the pod reached snug's webhook, so no autoscaler had cut it.
+  Sizes intended;             ///< What snug last gave or found, so any other size is somebody else's doing.
   std::optional<Resize> resize;
   ByName<Floor> floors;
   ByName<Raises> raises;
-  std::vector<std::string> followed;  ///< Containers whose CPU request left the held size to follow the load.
+  std::vector<std::string> followed;  ///< Containers whose CPU request left its aim to follow the load.
+  /// Where a CPU request that is boosted or follows the load goes, should the VPA be deleted.
+  ByName<Millicores> last_aims;
+  ByName<Duration> boosts;  ///< How long each boost lasts once the pod is Ready, for the same case.
   std::vector<Refusal> refusals;
   std::optional<Failures> failures;
 

@@ -34,6 +34,26 @@ constexpr auto reasons = std::to_array<ReasonText>({
      "Restart the workload, with limits in its template."},
     {Reason::limit_exceeds_nodes, "LimitExceedsNodes", "The limit ratio gives a limit above every node's size.",
      "Bring the template's request closer to its limit, or use `RequestsOnly`."},
+    {Reason::cpu_in_use, "CPUInUse", "A replica's use in the last hour would be too close to the lower CPU limit.", ""},
+    {Reason::memory_volume, "MemoryVolume", "A memory-backed volume may fill, and that counts against the limit.",
+     "Give the volume a `sizeLimit`, or a smaller one."},
+    {Reason::cannot_restart, "CannotRestart", "A kill would lose this pod's work, so its limits do not fall.", ""},
+    {Reason::template_unknown, "TemplateUnknown",
+     "snug did not admit the pod and its owner has no template for it, so its limits do not fall.", ""},
+    {Reason::growth_capped, "GrowthCapped",
+     "Page cache fills any limit, so without a kill a memory limit rises by half at most.",
+     "If the need is real, raise the template's limit or set `minAllowed`."},
+    {Reason::guaranteed_waste, "GuaranteedWaste",
+     "A Guaranteed pod requests its whole limit, and under `Keep` that limit does not fall.",
+     "To free the rest, annotate the VPA with `snug.vpa/limits: Fit`."},
+    {Reason::limit_below_template, "LimitBelowTemplate",
+     "The limit follows the target down, as `Proportional` is the default for these targets.",
+     "To keep the template's limit, annotate the VPA with `snug.vpa/limits: Keep`."},
+    {Reason::low_confidence, "LowConfidence", "The container's history is too short for anything to fall.", ""},
+    {Reason::template_raised, "TemplateRaised",
+     "The template was raised lately, and that size stands until there is history for it.", ""},
+    {Reason::trouble_below_template, "TroubleBelowTemplate",
+     "A container was in trouble below its template's size, so it has that size for eight days.", ""},
     {Reason::off_target, "OffTarget", "The request differs from the target, and the change is free.", ""},
     {Reason::following_load, "FollowingLoad", "The CPU request follows the load.", ""},
     {Reason::outside_bounds, "OutsideBounds", "A request is missing, or outside the recommended bounds.", ""},
@@ -48,6 +68,9 @@ constexpr auto reasons = std::to_array<ReasonText>({
     {Reason::unschedulable, "Unschedulable", "No node has room for a pod that snug enlarged.",
      "Add nodes, or set `maxAllowed`."},
     {Reason::boost_ended, "BoostEnded", "The CPU start-up boost is over.", ""},
+    {Reason::limit_returned, "LimitReturned", "A limit was below what its rule gives, and goes back up.", ""},
+    {Reason::request_returned, "RequestReturned",
+     "A CPU request no longer follows the load, so it goes back up to the target.", ""},
     {Reason::target_changed, "TargetChanged", "The target fell while the resize was waiting for room.", ""},
     {Reason::resize_deferred, "ResizeDeferred", "The pod's node has no room for the growth.",
      "Make room on the node, or use a mode that recreates pods."},
@@ -61,9 +84,10 @@ constexpr auto reasons = std::to_array<ReasonText>({
     {Reason::restart_over, "RestartOver", "A restarting resize gives its disruption back to the PDB.", ""},
     {Reason::paused, "Paused", "`snug.vpa/pause` is set on the VPA, its namespace or snug's.",
      "Remove the annotation."},
+    {Reason::new_vpa, "NewVPA", "The VPA is new, and its PDB or LimitRange may be applied just after it.", ""},
     {Reason::boosted, "Boosted", "The CPU start-up boost is still on.", ""},
     {Reason::resize_under_way, "ResizeUnderWay", "The kubelet has not finished the last resize.", ""},
-    {Reason::trial_under_way, "TrialUnderWay", "One pod goes first, to show that the resize restarts nothing.", ""},
+    {Reason::canary_under_way, "TrialUnderWay", "One pod goes first, to show that the resize restarts nothing.", ""},
     {Reason::cooling_down, "CoolingDown", "The pod was resized lately, so a decrease waits.", ""},
     {Reason::soaking, "Soaking", "Other pods' memory limits were lowered lately.", ""},
     {Reason::rollout, "Rollout", "The workload has pods of two revisions.", "Finish the rollout."},
@@ -141,7 +165,7 @@ constexpr auto reasons = std::to_array<ReasonText>({
     {Reason::checkpoint_unreadable, "CheckpointUnreadable",
      "A checkpoint cannot be read. It is left as it is, and the target does not fall.",
      "Upgrade snug, or delete the checkpoint to start a new history."},
-    {Reason::overlapping_vpa, "OverlappingVPA", "An older VPA has these pods.", "Delete one of the two."},
+    {Reason::overlapping_vpa, "OverlappingVPA", "Another VPA governs these pods.", "Delete one of the two."},
     {Reason::upstream_active, "UpstreamActive", "Upstream's autoscaler is still acting on this workload.",
      "Stop it, or add the namespace to its `--ignored-vpa-object-namespaces`."},
 });
@@ -155,9 +179,12 @@ static_assert(in_enum_order(), "each Reason needs its row, at the same position"
 
 }  // namespace
 
-std::span<const ReasonText> all_reasons() { return reasons; }
-
 const ReasonText& text_of(Reason reason) { return reasons.at(static_cast<std::size_t>(reason)); }
+
+bool calls_for_a_fix(Reason reason) {
+  constexpr std::array optional{Reason::guaranteed_waste, Reason::limit_below_template, Reason::memory_volume};
+  return !text_of(reason).fix.empty() && std::ranges::count(optional, reason) == 0;
+}
 
 std::optional<Reason> parse_reason(std::string_view name) {
   const auto* row = std::ranges::find(reasons, name, &ReasonText::name);

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
+#include <string>
 #include <string_view>
+
+#include "model/units.h"
 
 namespace snug {
 
@@ -25,6 +27,18 @@ enum class Reason : std::uint8_t {
   startup_cpu,
   limit_range_defaults,
   limit_exceeds_nodes,
+  cpu_in_use,
+  memory_volume,
+  cannot_restart,
+  template_unknown,
+  growth_capped,
+  guaranteed_waste,
+  limit_below_template,
+
+  // What keeps an aim above the target.
+  low_confidence,
+  template_raised,
+  trouble_below_template,
 
   // Why the updater acts.
   off_target,
@@ -38,6 +52,8 @@ enum class Reason : std::uint8_t {
   harm_after_decrease,
   unschedulable,
   boost_ended,
+  limit_returned,
+  request_returned,
   target_changed,
   resize_deferred,
   resize_infeasible,
@@ -49,9 +65,10 @@ enum class Reason : std::uint8_t {
 
   // Why the updater waits.
   paused,
+  new_vpa,
   boosted,
   resize_under_way,
-  trial_under_way,
+  canary_under_way,
   cooling_down,
   soaking,
   rollout,
@@ -109,8 +126,20 @@ struct ReasonText {
   std::string_view fix;  ///< Empty where nothing needs fixing.
 };
 
-std::span<const ReasonText> all_reasons();
 const ReasonText& text_of(Reason reason);
 std::optional<Reason> parse_reason(std::string_view name);
+
+/// Whether an operator should act on it. Some fixes only free more capacity, or leave a default that works.
+bool calls_for_a_fix(Reason reason);
+
+/// One way in which a size differs from the target, or a limit from its rule.
+struct Cut {
+  std::string container;  ///< Empty if it concerns the whole pod.
+  std::optional<Resource> resource;
+  Reason reason{};
+  std::string detail;  ///< The figures behind it, for people.
+
+  bool operator==(const Cut&) const = default;
+};
 
 }  // namespace snug

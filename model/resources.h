@@ -41,6 +41,14 @@ using Amounts = PerResource<std::optional<Millicores>, std::optional<Bytes>>;
 /// A sum over containers or pods, in which missing counts as zero.
 using Totals = PerResource<Millicores, Bytes>;
 
+template <Unit U>
+U or_zero(const Amounts& amounts) {
+  return amounts.of<U>().value_or(U{});
+}
+
+/// The value of one resource, where both have the same type.
+auto& of(auto& values, Resource resource) { return resource == Resource::cpu ? values.cpu : values.memory; }
+
 struct Resources {
   Amounts requests;
   Amounts limits;
@@ -59,5 +67,8 @@ const T* find_in(const ByName<T>& values, std::string_view name) {
 
 /// The resources of a pod's containers, by container name.
 using Sizes = ByName<Resources>;
+
+/// The requests wanted for one pod, before `fit`, by container name. A resource without one is left alone.
+using Aims = ByName<Amounts>;
 
 }  // namespace snug

@@ -11,7 +11,7 @@ namespace snug {
 /// What a container's spec reveals about how its process uses memory.
 struct Runtime {
   bool jvm = false;
-  bool reads_memory_limit = false;  ///< Through a `resourceFieldRef`, so once, at start.
+  bool reads_memory_limit = false;  ///< Once, at its start: Node.js, .NET, a `resourceFieldRef`, or unseen options.
   std::optional<Bytes> max_heap;    ///< `-Xmx` or `-XX:MaxHeapSize`.
   std::optional<Bytes> go_memory_limit;
 

@@ -67,6 +67,8 @@ constexpr U scale_up(U amount, std::int64_t numerator, std::int64_t denominator)
   return U::saturated((__int128{amount.count()} * numerator + denominator - 1) / denominator);
 }
 
+constexpr Bytes whole_mebibytes(Bytes amount) { return scale_up(amount, 1, 1 << 20) * (1 << 20); }
+
 inline namespace literals {
 constexpr Millicores operator""_m(unsigned long long n) { return Millicores::saturated(n); }
 constexpr Millicores operator""_cores(unsigned long long n) { return Millicores::saturated(n) * 1000; }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <ranges>
 
 namespace snug {
 namespace {
@@ -9,6 +11,25 @@ namespace {
 constexpr std::array<std::string_view, 6> mode_names{"Off",  "Initial",           "Recreate",
                                                      "Auto", "InPlaceOrRecreate", "InPlace"};
 constexpr std::array<std::string_view, 3> algorithm_names{"classic", "steady", "adaptive"};
+
+constexpr std::array<std::string_view, 3> limit_rule_names{"Keep", "Fit", "Proportional"};
+
+/// In lower case, and without spaces.
+std::string plain(std::string_view text) {
+  std::string result;
+  for (const unsigned char letter : text) {
+    if (std::isspace(letter) == 0) {
+      result += static_cast<char>(std::tolower(letter));
+    }
+  }
+  return result;
+}
+
+std::optional<LimitRule> parse_limit_rule(std::string_view text) {
+  const auto* found = std::ranges::find(limit_rule_names, text, plain);
+  return found == limit_rule_names.end() ? std::nullopt
+                                         : std::optional(static_cast<LimitRule>(found - limit_rule_names.begin()));
+}
 
 template <class Enum>
 std::optional<Enum> parse_name(const auto& names, std::string_view name) {
@@ -23,6 +44,59 @@ std::optional<UpdateMode> parse_update_mode(std::string_view name) { return pars
 
 std::string_view name_of(Algorithm algorithm) { return algorithm_names.at(static_cast<std::size_t>(algorithm)); }
 std::optional<Algorithm> parse_algorithm(std::string_view name) { return parse_name<Algorithm>(algorithm_names, name); }
+
+std::string_view name_of(LimitRule rule) { return limit_rule_names.at(static_cast<std::size_t>(rule)); }
+
+std::optional<LimitRules> parse_limit_rules(std::string_view text) {
+  const std::string list = plain(text);
+  if (const auto both = parse_limit_rule(list)) {
+    return LimitRules{both, both};
+  }
+  LimitRules rules;
+  for (const auto part : std::views::split(list, ',')) {
+    const std::string_view item(part.begin(), part.end());
+    const std::string_view name = item.substr(0, item.find('='));
+    const auto rule = parse_limit_rule(item.substr(std::min(name.size() + 1, item.size())));
+    const Resource resource = name == "cpu" ? Resource::cpu : Resource::memory;
+    if (!rule || name != name_of(resource) || of(rules, resource)) {
+      return std::nullopt;
+    }
+    of(rules, resource) = rule;
+  }
+  return list.empty() ? std::nullopt : std::optional(rules);
+}
+
+bool updates_pods(const Vpa& vpa) {
+  return vpa.mode != UpdateMode::off && vpa.mode != UpdateMode::initial && vpa.problems.empty();
+}
+
+bool resizes_pods(const Vpa& vpa) {
+  return vpa.mode == UpdateMode::in_place || vpa.mode == UpdateMode::in_place_or_recreate;
+}
+
+bool evicts_pods(const Vpa& vpa) { return updates_pods(vpa) && vpa.mode != UpdateMode::in_place; }
+
+bool has_foreign_targets(const Vpa& vpa) { return !vpa.recommendation.empty() && !vpa.observed && !vpa.snug_wrote; }
+
+const Amounts& target_of(const Vpa& vpa, std::string_view container) {
+  static constexpr Amounts none;
+  const ContainerRecommendation* advice = find_in(vpa.recommendation, container);
+  return advice != nullptr ? advice->target : none;
+}
+
+const ContainerObserved& observed_of(const Vpa& vpa, std::string_view container) {
+  static constexpr ContainerObserved nothing;
+  const ContainerObserved* found = vpa.observed ? find_in(vpa.observed->containers, container) : nullptr;
+  return found != nullptr ? *found : nothing;
+}
+
+bool is_young(const Vpa& vpa, std::string_view container) {
+  if (!has_foreign_targets(vpa)) {
+    return observed_of(vpa, container).young;
+  }
+  return std::ranges::any_of(
+      vpa.conditions, [](const Condition& each) { return each.type == low_confidence && each.status == "True"; });
+}
 
 const ContainerPolicy& policy_for(const Vpa& vpa, std::string_view container) {
   static const ContainerPolicy defaults;

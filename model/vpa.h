@@ -23,6 +23,15 @@ enum class Algorithm : std::uint8_t { classic, steady, adaptive };
 std::string_view name_of(Algorithm algorithm);
 std::optional<Algorithm> parse_algorithm(std::string_view name);
 
+enum class LimitRule : std::uint8_t { keep, fit, proportional };
+
+/// The rule that someone chose for each resource, if anyone did.
+using LimitRules = PerResource<std::optional<LimitRule>>;
+
+std::string_view name_of(LimitRule rule);
+/// Reads `Keep` or `cpu=Keep,memory=Fit`, in any case and with any spaces. Empty if it is malformed.
+std::optional<LimitRules> parse_limit_rules(std::string_view text);
+
 /// The boosted CPU request is `base * factor + extra`.
 struct StartupBoost {
   std::int64_t factor = 1;
@@ -68,6 +77,30 @@ struct Following {
   bool operator==(const Following&) const = default;
 };
 
+/// What the recommender has seen of one container, in all of its replicas.
+struct ContainerObserved {
+  bool young = true;                ///< Its history is shorter than `--min-history`, or has no peak.
+  Amounts peak;                     ///< The highest use in eight days, or in a Job's last three runs.
+  PerResource<bool> long_history;   ///< `peak` has `--min-limit-history` behind it.
+  Amounts last_hour;                ///< The highest use in the last hour. Only under `Proportional`.
+  std::optional<Bytes> kill_limit;  ///< The last limit that a kill called for, however long ago.
+  Time kill_limit_until;            ///< Until then no limit is below it.
+  std::optional<Bytes> leak_cap;    ///< How far today's kills may take the limit.
+
+  bool operator==(const ContainerObserved&) const = default;
+};
+
+/// What admission and the updater need from snug's recommender, beyond the targets.
+struct Observed {
+  std::string recommender;  ///< As the VPA named it at the time.
+  Algorithm algorithm = Algorithm::adaptive;
+  ByName<ContainerObserved> containers;
+
+  bool operator==(const Observed&) const = default;
+};
+
+inline constexpr std::string_view low_confidence = "LowConfidence";
+
 struct Condition {
   std::string type;
   std::string status;
@@ -85,7 +118,7 @@ struct Vpa {
   std::int64_t generation = 0;
   Time created;
 
-  OwnerRef target;
+  OwnerRef target_ref;
   std::string recommender;  ///< Empty if the spec names none.
   UpdateMode mode = UpdateMode::recreate;
   std::optional<int> min_replicas;
@@ -97,17 +130,37 @@ struct Vpa {
   std::vector<std::string> problems;
 
   std::optional<Algorithm> algorithm;
+  LimitRules limits;
+  std::optional<Duration> min_history;
   std::optional<Time> paused_until;      ///< `Time::max()` for `true`.
   std::vector<std::string> integer_cpu;  ///< Containers with upstream's integer-CPU annotation.
   std::optional<Following> following;
+  std::optional<Observed> observed;  ///< Missing if another recommender has taken over since it was written.
   WorkloadRecord record;
   std::string record_problem;  ///< Why the stored record could not be read; it is then left as it is.
 
   std::int64_t observed_generation = 0;
   Recommendation recommendation;
   std::vector<Condition> conditions;
+  bool snug_wrote = false;             ///< snug's recommender wrote the recommendation that stands.
   std::optional<Time> upstream_wrote;  ///< When, if upstream's recommender wrote the recommendation that stands.
 };
+
+/// Whether the VPA lets snug change running pods at all, by resizing, and by evicting.
+bool updates_pods(const Vpa& vpa);
+bool resizes_pods(const Vpa& vpa);
+bool evicts_pods(const Vpa& vpa);
+
+bool has_foreign_targets(const Vpa& vpa);
+
+/// The container's target; empty without one.
+const Amounts& target_of(const Vpa& vpa, std::string_view container);
+
+/// Nothing but its youth is known of a container that the recommender has not described.
+const ContainerObserved& observed_of(const Vpa& vpa, std::string_view container);
+
+/// Whether too little is known of the container for anything to fall.
+bool is_young(const Vpa& vpa, std::string_view container);
 
 /// The first policy with that exact name, else the last `*`, else the defaults.
 const ContainerPolicy& policy_for(const Vpa& vpa, std::string_view container);

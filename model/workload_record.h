@@ -51,12 +51,27 @@ struct PastChange {
   bool operator==(const PastChange&) const = default;
 };
 
+/// Until when each value is at least the template's, since there was trouble below that.
+struct Trouble {
+  PerResource<Time> requests;
+  PerResource<Time> limits;
+
+  bool operator==(const Trouble&) const = default;
+};
+
+/// What scales on a resource's utilisation.
+enum class Scaler : std::uint8_t { none, hpa, keda };
+
 /// What snug remembers about one workload. It lives in an annotation on the VPA.
 struct WorkloadRecord {
   std::string template_fingerprint;  ///< The template that `verdicts` and `backoff` hold for.
   ByName<PerResource<Verdict>> verdicts;
   ByName<Floor> floors;  ///< Set after a decrease did harm. They bind new pods too.
-  /// Until when a resource counts as scaled by an HPA, by container; the empty name stands for all containers.
+  ByName<Trouble> troubles;
+  Sizes templates;       ///< The largest template among the pods when they were last seen.
+  ByName<Floor> raised;  ///< What a person has lately raised in the template.
+  /// The HPAs last seen, and until when those that are gone still count. The empty name stands for all containers.
+  ByName<PerResource<Scaler>> scalers;
   ByName<PerResource<Time>> hpa_until;
   Time no_following_until;
   std::vector<Disruption> disruptions;
@@ -65,8 +80,5 @@ struct WorkloadRecord {
 
   bool operator==(const WorkloadRecord&) const = default;
 };
-
-/// `targets`, raised to the requests of the floors that have not expired.
-ByName<Amounts> with_floors(ByName<Amounts> targets, const ByName<Floor>& floors, Time now);
 
 }  // namespace snug

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "updater/plan.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 namespace snug {
 namespace {

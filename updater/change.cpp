@@ -1,6 +1,6 @@
 #include "updater/change.h"
 
-#include "updater/sizes.h"
+#include "model/sizes.h"
 
 namespace snug {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "model/sizes.h"
 #include "updater/refusals.h"
-#include "updater/sizes.h"
 
 namespace snug {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "updater/sizes.h"
+#include "model/sizes.h"
 
 namespace snug {
 namespace {

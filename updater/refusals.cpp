@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "updater/sizes.h"
+#include "model/sizes.h"
 
 namespace snug {
 namespace {
@@ -70,7 +70,7 @@ std::uint32_t digest_of(const Surroundings& surroundings) {
     for_each_resource(
         [&]<Unit U>(U zero) { digest = (digest ^ amounts.of<U>().value_or(zero).count()) * 0x100000001b3; });
   };
-  for (const LimitRule& rule : surroundings.limit_rules) {
+  for (const LimitRangeItem& rule : surroundings.limit_ranges) {
     const Amounts ratios{Millicores(rule.max_ratio_milli.cpu.value_or(0)),
                          Bytes(rule.max_ratio_milli.memory.value_or(0))};
     std::ranges::for_each(std::array{rule.min, rule.max, rule.defaults.requests, rule.defaults.limits, ratios}, add);

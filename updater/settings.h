@@ -1,26 +1,22 @@
 #pragma once
 
 #include <chrono>
-#include <optional>
 
 #include "model/units.h"
 
 namespace snug {
 
+/// The flags that only the updater obeys.
 struct UpdaterSettings {
-  bool in_place = true;
-  int kubernetes_minor = 37;  ///< Of the API server. Before 1.33 there are no resizes.
+  Duration interval = std::chrono::minutes(1);
 
   int min_replicas = 2;
   double eviction_tolerance = 0.5;
   double pod_update_threshold = 0.1;
   Duration in_bounds_lifetime = std::chrono::hours(12);
   Duration evict_after_oom = std::chrono::minutes(10);
-  double oom_bump_ratio = 1.2;
-  Bytes oom_min_bump = 100_Mi;
-  /// The global maximum, which stands in for a missing `maxAllowed` in an emergency.
-  std::optional<Bytes> max_allowed_memory;
 
+  Duration canary_wait = std::chrono::seconds(30);       ///< How long a resize is watched for a restart.
   Duration decrease_cooldown = std::chrono::minutes(5);  ///< From a pod's last resize to its next decrease.
   Duration decrease_soak = std::chrono::minutes(2);      ///< Between two batches of lowered memory limits.
   Duration deferred_timeout = std::chrono::minutes(5);

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 namespace snug {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <vector>
@@ -22,14 +23,26 @@ struct Member {
   std::vector<const Owner*> owners{};  ///< Its owner chain as far as it is known, nearest first.
 };
 
-/// A view of one VPA and its pods. It owns nothing.
+/// Of the pod's nearest owner that has one.
+inline const PodTemplate* pod_template_of(const std::vector<const Owner*>& owners) {
+  const auto owner = std::ranges::find_if(owners, [](const Owner* each) { return each->pod_template.has_value(); });
+  return owner == owners.end() ? nullptr : &*(*owner)->pod_template;
+}
+
+/// One VPA and the pods that it governs. It owns none of them.
 struct Workload {
   const Vpa* vpa = nullptr;
-  std::vector<Member> members;  ///< In a stable order. Pods that are being deleted belong here too.
-  std::vector<Hpa> hpas;        ///< Those that scale any of the owners now.
-  bool paused = false;          ///< By its namespace or by snug's own; the VPA's own pause is read from `vpa`.
-  /// Asked at most once a plan for each pod, and only for pods that may change.
-  std::function<Surroundings(const Member&)> surroundings;
+  VpaSettings settings;
+  /// In a stable order. Pods that are being deleted, have finished or have just gone belong here too, since how they
+  /// ended may show trouble.
+  std::vector<Member> members;
+  std::vector<LimitRangeItem> limit_ranges;
+  std::vector<Hpa> hpas;         ///< Those that scale any of the owners now.
+  ByName<Millicores> cpu_peaks;  ///< By container: the highest use by any replica in the last hour.
+  bool paused = false;           ///< By the VPA, by its namespace or by snug's own.
+  bool vpa_deleted = false;      ///< `vpa` only stands in for one, so no record can be stored on it.
+  /// Asked only for pods that may change, and perhaps several times. It must not take time in proportion to the pods.
+  std::function<Surroundings(const Member&)> surroundings = [](const Member&) { return Surroundings{}; };
 };
 
 /// How many more actions the cluster-wide limits allow right now.

@@ -25,7 +25,7 @@ std::vector<const Vpa*> wanting_past(const std::vector<Subject>& subjects, const
   std::vector<const Vpa*> vpas;
   for (const Subject& subject : subjects) {
     const Vpa& vpa = subject.vpa;
-    if (vpa.target.kind != "Pod" &&
+    if (vpa.target_ref.kind != "Pod" &&
         (vpa.recommendation.empty() || (plots && !snapshot.checkpoints.contains(vpa.key)))) {
       vpas.push_back(&vpa);
     }

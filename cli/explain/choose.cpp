@@ -36,7 +36,7 @@ Vpas vpas_where(const Snapshot& snapshot, const auto& holds) {
 Vpas above(const Snapshot& snapshot, const std::string& kind, const std::string& name, std::vector<std::string> known) {
   const Cache& cache = snapshot.cache;
   Vpas found = vpas_where(snapshot, [&](const Vpa& vpa) {
-    return vpa.target.name == name && (kind.empty() || names_kind(kind, vpa.target.kind));
+    return vpa.target_ref.name == name && (kind.empty() || names_kind(kind, vpa.target_ref.kind));
   });
   std::string lacking;
   const auto consider = [&](const std::string& ns, const OwnerRef& object, const std::optional<OwnerRef>& owner) {
@@ -75,7 +75,7 @@ Vpas named(const Snapshot& snapshot, const std::string& text) {
   std::vector<std::string> known;
   std::ranges::transform(std::views::keys(snapshot.cache.vpas.all()), std::back_inserter(known), &Key::name);
   const Vpas found = vpas_where(
-      snapshot, [&](const Vpa& vpa) { return vpa.key.name == name || (kind.empty() && vpa.target.name == name); });
+      snapshot, [&](const Vpa& vpa) { return vpa.key.name == name || (kind.empty() && vpa.target_ref.name == name); });
   if (found.empty() && !kind.empty()) {
     refuse(snapshot, "VPA", name, known);
   }

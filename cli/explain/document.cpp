@@ -79,7 +79,7 @@ Value of_explanation(const Explanation& explanation) {
   const Vpa& vpa = *explanation.vpa;
   return Value::object({{"namespace", vpa.key.ns},
                         {"name", vpa.key.name},
-                        {"target", Value::object({{"kind", vpa.target.kind}, {"name", vpa.target.name}})},
+                        {"target", Value::object({{"kind", vpa.target_ref.kind}, {"name", vpa.target_ref.name}})},
                         {"mode", name_of(vpa.mode)},
                         {"algorithm", explanation.choice ? Value(name_of(explanation.choice->algorithm)) : Value()},
                         {"flagsFrom", Value::object({{"recommender", Value::or_null(explanation.recommender->pod)},

@@ -7,8 +7,8 @@
 
 #include "cluster/cache/lookup.h"
 #include "controller/loops/workload_view.h"
+#include "model/sizes.h"
 #include "updater/plan.h"
-#include "updater/sizes.h"
 
 namespace snug::explain {
 namespace {
@@ -39,7 +39,7 @@ struct Facts {
   const Vpa& vpa;
   Time now;
   std::optional<Advice> advice;
-  Targets targets;
+  Aims targets;
   Fit fit;
 };
 
@@ -80,7 +80,7 @@ Way<U> way_of(const Facts& facts, const std::string& name) {
 }
 
 std::optional<Advice> advice_of(const Snapshot& snapshot, const Vpa& vpa, RecommenderSettings settings) {
-  if (!snapshot.checkpoints.contains(vpa.key) && !snapshot.past.contains(owner_key(vpa.key.ns, vpa.target))) {
+  if (!snapshot.checkpoints.contains(vpa.key) && !snapshot.past.contains(owner_key(vpa.key.ns, vpa.target_ref))) {
     return std::nullopt;
   }
   // The controller has samples that are newer than its checkpoints.

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "cli/explain/views.h"
-#include "updater/sizes.h"
+#include "model/sizes.h"
 
 namespace snug::explain {
 namespace {
@@ -82,10 +82,10 @@ void show_header(const Explanation& explanation, Screen& screen) {
                                   "as the history is upstream's", "by default"};
   const Vpa& vpa = *explanation.vpa;
   screen.line("VPA " + to_string(vpa.key), Style::strong);
-  std::vector<Row> rows{
-      {{"Target"},
-       {fmt::format("{}/{}, {}", vpa.target.kind, vpa.target.name, output::count_of(explanation.pods.size(), "pod"))}},
-      {{"Mode"}, {std::string(name_of(vpa.mode))}}};
+  std::vector<Row> rows{{{"Target"},
+                         {fmt::format("{}/{}, {}", vpa.target_ref.kind, vpa.target_ref.name,
+                                      output::count_of(explanation.pods.size(), "pod"))}},
+                        {{"Mode"}, {std::string(name_of(vpa.mode))}}};
   if (const auto& choice = explanation.choice) {
     rows.push_back({{"Algorithm"},
                     {fmt::format("{}, {}", name_of(choice->algorithm), sources.at(static_cast<int>(choice->source)))}});

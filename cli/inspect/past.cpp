@@ -24,7 +24,7 @@ struct PastReader {
       if (past.empty()) {
         nothing_found = prometheus.nothing_found(pods);
       } else {
-        snapshot.past[owner_key(vpa.key.ns, vpa.target)] = std::move(past);
+        snapshot.past[owner_key(vpa.key.ns, vpa.target_ref)] = std::move(past);
       }
     } catch (const PrometheusError& error) {
       ++failed;

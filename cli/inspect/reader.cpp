@@ -58,9 +58,9 @@ class Reader {
     }
     const Cache& cache = snapshot_.cache;
     for (const auto& [key, vpa] : cache.vpas.all()) {
-      if (const auto plural = owners.forbidden(vpa.target)) {
+      if (const auto plural = owners.forbidden(vpa.target_ref)) {
         forbidden_.insert(*plural);
-      } else if (auto problem = target_problem(cache, owners, vpa); problem && !is_forbidden(vpa.target)) {
+      } else if (auto problem = target_problem(cache, owners, vpa); problem && !is_forbidden(vpa.target_ref)) {
         snapshot_.target_problems[key] = std::move(*problem);
       }
     }

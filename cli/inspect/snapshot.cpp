@@ -27,7 +27,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 Labels labels_of(const Snapshot& snapshot, const Vpa& vpa, const Pod* pod) {
-  Labels labels = or_default(snapshot.owner_labels, owner_key(vpa.key.ns, vpa.target));
+  Labels labels = or_default(snapshot.owner_labels, owner_key(vpa.key.ns, vpa.target_ref));
   if (!vpa.uid.empty()) {
     std::ranges::copy(or_default(snapshot.vpa_labels, vpa.key), std::back_inserter(labels));
   }
@@ -45,12 +45,12 @@ History history_of(const Snapshot& snapshot, const Vpa& vpa, const RecommenderSe
       history.load(checkpoint, snapshot.now);
     }
   }
-  const auto pods = cache.pods_below(vpa.key.ns, vpa.target);
+  const auto pods = cache.pods_below(vpa.key.ns, vpa.target_ref);
   for (const Pod* pod : pods) {
     history.observe(vpa, *pod, situation_of(cache, *pod), snapshot.now);
   }
   history.keep_only(pods);
-  add_past(cache, vpa, or_default(snapshot.past, owner_key(vpa.key.ns, vpa.target)), history);
+  add_past(cache, vpa, or_default(snapshot.past, owner_key(vpa.key.ns, vpa.target_ref)), history);
   for (const Pod* pod : pods) {
     for (const auto& [container, sample] : or_default(snapshot.usage, pod->key)) {
       history.add_sample(vpa, *pod, container, sample);

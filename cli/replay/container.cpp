@@ -18,7 +18,7 @@ SimulatedContainer::SimulatedContainer(const Rules& rules, Algorithm algorithm, 
           .min_replicas = 1, .oom_bump_ratio = recommender_.oom_bump_ratio, .oom_min_bump = recommender_.oom_min_bump},
       history_(recommender_),
       vpa_{.target = {"apps", "ReplicaSet", app}, .mode = rules.mode, .algorithm = algorithm},
-      owner_{.self = vpa_.target, .replicas = 1},
+      owner_{.self = vpa_.target_ref, .replicas = 1},
       workload_{.vpa = &vpa_,
                 .members = {{.pod = &pod_, .memory = &memory_, .owners = {&owner_}}},
                 .surroundings = [this](const Member&) { return Surroundings{.pods = {&pod_}}; }} {

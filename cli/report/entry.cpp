@@ -95,7 +95,7 @@ struct Tally {
   Entry& entry;
   const Vpa& vpa;
   Time now;
-  Targets targets;
+  Aims targets;
   Surroundings surroundings;
 };
 
@@ -112,7 +112,7 @@ void add_pods(const Snapshot& snapshot, const Subject& subject, const Vpa& vpa, 
       }
       const Week& week = or_default(weeks, container.name);
       // A DaemonSet's pods differ by node, so the peak that they share says nothing about one pod's limit.
-      const Bytes peak = vpa.target.kind == "DaemonSet" ? 0_B : last_peak(week, snapshot.now);
+      const Bytes peak = vpa.target_ref.kind == "DaemonSet" ? 0_B : last_peak(week, snapshot.now);
       tally.add(*pod, container, or_default(usage, container.name).used, peak);
       if (pod == &newest) {
         entry.containers.emplace_back(tally.size_of(*pod, container)).usage = week;
@@ -162,12 +162,12 @@ std::vector<std::string> describe(const Risk& risk) {
 Entry measure(const Snapshot& snapshot, const Subject& subject) {
   Vpa vpa = subject.vpa;
   Entry entry{.ns = vpa.key.ns,
-              .workload = vpa.target,
+              .workload = vpa.target_ref,
               .vpa = subject.has_vpa() ? vpa.key.name : "",
               .mode = std::string(subject.has_vpa() ? name_of(vpa.mode) : ""),
               .source = vpa.recommendation.empty() ? "" : "VPA"};
   const History history = history_of(snapshot, vpa, snapshot.installs.recommender_of(vpa).recommender);
-  if (vpa.recommendation.empty() && snapshot.past.contains(owner_key(vpa.key.ns, vpa.target))) {
+  if (vpa.recommendation.empty() && snapshot.past.contains(owner_key(vpa.key.ns, vpa.target_ref))) {
     vpa.recommendation = history.recommend(vpa, snapshot.now).recommendation;
     entry.source = "Prometheus";
   }

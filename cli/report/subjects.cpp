@@ -41,9 +41,9 @@ Vpa vpa_or_stand_in(const Cache& cache, const Pod& pod) {
 }
 
 std::string free_name(const Vpa& vpa, std::set<Key>& taken) {
-  std::string name = vpa.target.name;
+  std::string name = vpa.target_ref.name;
   while (!taken.insert({vpa.key.ns, name}).second) {
-    name += "-" + output::lower_case(vpa.target.kind);
+    name += "-" + output::lower_case(vpa.target_ref.kind);
   }
   return name;
 }
@@ -54,7 +54,7 @@ std::vector<Subject> subjects_of(const inspect::Snapshot& snapshot, const Select
   const Cache& cache = snapshot.cache;
   std::map<Key, Subject> all;
   const auto subject_for = [&](const Vpa& vpa) -> Subject& {
-    return all.try_emplace(owner_key(vpa.key.ns, vpa.target), Subject{vpa}).first->second;
+    return all.try_emplace(owner_key(vpa.key.ns, vpa.target_ref), Subject{vpa}).first->second;
   };
   for (const Pod& pod : std::views::values(cache.pods.all())) {
     if (is_live(pod)) {
@@ -86,7 +86,7 @@ std::string missing_vpas(const inspect::Snapshot& snapshot, const std::vector<Su
   std::set<Key> taken(existing.begin(), existing.end());
   std::string yaml;
   for (const Subject& subject : subjects) {
-    const OwnerRef& target = subject.vpa.target;
+    const OwnerRef& target = subject.vpa.target_ref;
     if (subject.has_vpa() || target.kind == "Pod") {
       continue;
     }

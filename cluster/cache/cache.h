@@ -36,7 +36,7 @@ class Cache {
   Store<Vpa> vpas;
   Store<Owner> owners;
   Store<Node> nodes;  ///< Without their totals: see `node`.
-  Store<std::vector<LimitRule>> limit_ranges;
+  Store<std::vector<LimitRangeItem>> limit_ranges;
   Store<Quota> quotas;
   Store<Pdb> pdbs;
   Store<Hpa> hpas;

@@ -21,7 +21,7 @@ bool is_custom(const OwnerRef& owner) { return !owner.group.empty() && !is_well_
 CustomOwners::CustomOwners(const Executor& executor, kube::Client client, Scope scope, Cache& cache)
     : client_(std::move(client)), executor_(executor), scope_(std::move(scope)), cache_(cache) {
   cache.subscribe([this](const Key& key, Urgency) {
-    if (const Vpa* vpa = cache_.vpas.find(key); vpa && is_custom(vpa->target)) {
+    if (const Vpa* vpa = cache_.vpas.find(key); vpa && is_custom(vpa->target_ref)) {
       changed_.notify();
     }
   });
@@ -95,8 +95,8 @@ std::set<CustomOwners::GroupKind> CustomOwners::wanted_kinds() const {
   std::set<GroupKind> wanted;
   std::set<std::string> namespaces;
   for (const Vpa& vpa : std::views::values(cache_.vpas.all())) {
-    if (is_custom(vpa.target)) {
-      wanted.emplace(vpa.target.group, vpa.target.kind);
+    if (is_custom(vpa.target_ref)) {
+      wanted.emplace(vpa.target_ref.group, vpa.target_ref.kind);
       namespaces.insert(vpa.key.ns);
     }
   }

@@ -17,7 +17,7 @@ Key decode_key(Json object);
 Pod decode_pod(Json pod);
 Vpa decode_vpa(Json vpa);
 Node decode_node(Json node);
-std::vector<LimitRule> decode_limit_range(Json limit_range);
+std::vector<LimitRangeItem> decode_limit_range(Json limit_range);
 Quota decode_quota(Json quota);
 Pdb decode_pdb(Json pdb);
 Hpa decode_hpa(Json hpa);

@@ -45,14 +45,14 @@ Node decode_node(Json json) {
   return node;
 }
 
-std::vector<LimitRule> decode_limit_range(Json limit_range) {
-  std::vector<LimitRule> rules;
+std::vector<LimitRangeItem> decode_limit_range(Json limit_range) {
+  std::vector<LimitRangeItem> rules;
   for (const Json item : limit_range["spec"]["limits"].items()) {
     const std::string_view type = item["type"].text();
     if (type != "Pod" && type != "Container") {
       continue;
     }
-    LimitRule& rule = rules.emplace_back(LimitRule{
+    LimitRangeItem& rule = rules.emplace_back(LimitRangeItem{
         .whole_pod = type == "Pod",
         .min = decode_amounts(item["min"]),
         .max = decode_amounts(item["max"], Rounding::down),

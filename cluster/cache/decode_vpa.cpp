@@ -63,7 +63,7 @@ ContainerPolicy decode_policy(Json json) {
 }
 
 void read_spec(Json spec, Vpa& vpa) {
-  vpa.target = decode_target(spec["targetRef"]);
+  vpa.target_ref = decode_target(spec["targetRef"]);
   for (const Json recommender : spec["recommenders"].items()) {
     vpa.recommender = recommender["name"].string();
   }

@@ -47,7 +47,7 @@ std::vector<Feed> feeds_of(const Scope& scope, Cache& cache) {
     follow(in_scope(group.empty() ? "v1" : group + "/v1", known.plural), cache.owners,
            owner_decoder(group, std::string(known.kind)));
   }
-  follow(in_scope("v1", "limitranges"), cache.limit_ranges, Decoder<std::vector<LimitRule>>{decode_limit_range});
+  follow(in_scope("v1", "limitranges"), cache.limit_ranges, Decoder<std::vector<LimitRangeItem>>{decode_limit_range});
   follow(in_scope("v1", "resourcequotas"), cache.quotas, Decoder<Quota>{decode_quota});
   follow(in_scope("policy/v1", "poddisruptionbudgets"), cache.pdbs, Decoder<Pdb>{decode_pdb});
   follow(in_scope("autoscaling/v2", "horizontalpodautoscalers"), cache.hpas, Decoder<Hpa>{decode_hpa});
@@ -88,7 +88,7 @@ std::optional<std::string> Feeds::target_problem(const Vpa& vpa) const {
 }
 
 std::optional<std::string> target_problem(const Cache& cache, const CustomOwners& custom_owners, const Vpa& vpa) {
-  const OwnerRef& target = vpa.target;
+  const OwnerRef& target = vpa.target_ref;
   if (cache.owners.find(owner_key(vpa.key.ns, target)) || !cache.pods_below(vpa.key.ns, target).empty()) {
     return std::nullopt;
   }

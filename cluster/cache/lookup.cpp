@@ -23,11 +23,11 @@ bool has_closer_namesake(const Cache& cache, const Pod& pod, OwnerRef target) {
 
 /// Controllers name what they create after themselves, which keeps apart targets whose selectors overlap.
 bool probably_below(const Cache& cache, const Pod& pod, const Vpa& vpa) {
-  if (pod.owner->kind == vpa.target.kind || !pod.owner->name.starts_with(vpa.target.name + "-")) {
+  if (pod.owner->kind == vpa.target_ref.kind || !pod.owner->name.starts_with(vpa.target_ref.name + "-")) {
     return false;
   }
-  const Owner* target = cache.owners.find(owner_key(vpa.key.ns, vpa.target));
-  if (!target || has_closer_namesake(cache, pod, vpa.target)) {
+  const Owner* target = cache.owners.find(owner_key(vpa.key.ns, vpa.target_ref));
+  if (!target || has_closer_namesake(cache, pod, vpa.target_ref)) {
     return false;
   }
   // A CronJob has no selector, and its template need have no label.
@@ -39,7 +39,7 @@ bool probably_below(const Cache& cache, const Pod& pod, const Vpa& vpa) {
 std::vector<const Vpa*> vpas_by_selector(const Cache& cache, const Pod& pod) {
   const Vpa* best = nullptr;
   for (const Vpa& vpa : cache.vpas.in(pod.key.ns)) {
-    if (probably_below(cache, pod, vpa) && (!best || vpa.target.name.size() > best->target.name.size())) {
+    if (probably_below(cache, pod, vpa) && (!best || vpa.target_ref.name.size() > best->target.name.size())) {
       best = &vpa;
     }
   }
@@ -88,7 +88,7 @@ const Vpa* vpa_for(const Cache& cache, const Pod& pod, const std::function<bool(
 }
 
 std::vector<const Pod*> live_pods(const Cache& cache, const Vpa& vpa) {
-  auto pods = cache.pods_below(vpa.key.ns, vpa.target);
+  auto pods = cache.pods_below(vpa.key.ns, vpa.target_ref);
   std::erase_if(pods, [](const Pod* pod) { return !is_live(*pod); });
   return pods;
 }
@@ -96,7 +96,7 @@ std::vector<const Pod*> live_pods(const Cache& cache, const Vpa& vpa) {
 std::vector<const Owner*> owners_of(const Cache& cache, const Vpa& vpa, const Pod& pod) {
   std::vector<const Owner*> owners;
   for (const OwnerRef& ancestor :
-       cache.ancestors(vpa.key.ns, owner_has_yet_to_arrive(cache, pod) ? vpa.target : pod.owner)) {
+       cache.ancestors(vpa.key.ns, owner_has_yet_to_arrive(cache, pod) ? vpa.target_ref : pod.owner)) {
     if (const Owner* owner = cache.owners.find(owner_key(vpa.key.ns, ancestor))) {
       owners.push_back(owner);
     }
@@ -108,11 +108,11 @@ Surroundings surroundings_of(const Cache& cache, const Vpa& vpa, const Pod& pod)
   const std::string& ns = vpa.key.ns;
   Surroundings surroundings;
   for (const auto& rules : cache.limit_ranges.in(ns)) {
-    surroundings.limit_rules.insert(surroundings.limit_rules.end(), rules.begin(), rules.end());
+    surroundings.limit_ranges.insert(surroundings.limit_ranges.end(), rules.begin(), rules.end());
   }
   std::ranges::copy(cache.quotas.in(ns), std::back_inserter(surroundings.quotas));
   surroundings.declared_nodes = cache.declared_nodes;
-  for (const Pod* other : cache.pods_below(ns, vpa.target)) {
+  for (const Pod* other : cache.pods_below(ns, vpa.target_ref)) {
     if (other->phase != Phase::succeeded && other->phase != Phase::failed) {
       (other->deleting ? surroundings.leaving : surroundings.pods).push_back(other);
     }
@@ -120,9 +120,9 @@ Surroundings surroundings_of(const Cache& cache, const Vpa& vpa, const Pod& pod)
   surroundings.nodes = room_among(cache, pod, surroundings.pods);
 
   auto scalable = cache.ancestors(ns, pod.owner);
-  scalable.push_back(vpa.target);
+  scalable.push_back(vpa.target_ref);
   std::ranges::copy_if(cache.hpas.in(ns), std::back_inserter(surroundings.hpas),
-                       [&](const Hpa& hpa) { return std::ranges::find(scalable, hpa.target) != scalable.end(); });
+                       [&](const Hpa& hpa) { return std::ranges::find(scalable, hpa.target_ref) != scalable.end(); });
 
   const auto owners = owners_of(cache, vpa, pod);
   const auto templated =

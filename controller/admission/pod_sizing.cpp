@@ -26,7 +26,7 @@ void forget_past(Pod& pod) {
 }
 
 /// During a pause nothing shrinks, so a new pod is no smaller than the last one.
-void keep_last_size(Targets& targets, const std::vector<const Pod*>& pods) {
+void keep_last_size(Aims& targets, const std::vector<const Pod*>& pods) {
   const auto newest = std::ranges::max_element(pods, {}, &Pod::created);
   if (newest == pods.end()) {
     return;
@@ -55,7 +55,7 @@ std::optional<PodSizing> size_new_pod(Pod pod, const Cache& cache, Millicores mo
   }
   forget_past(pod);
   const Surroundings surroundings = surroundings_of(cache, *vpa, pod);
-  pod = with_defaults(std::move(pod), surroundings.limit_rules);
+  pod = with_defaults(std::move(pod), surroundings.limit_ranges);
   pod.record.original = sizes_of(pod);
 
   PodSizing sizing{

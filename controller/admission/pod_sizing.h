@@ -13,7 +13,7 @@ namespace snug {
 struct PodSizing {
   const Vpa* vpa = nullptr;
   Sizes original;  ///< With the defaults that the API server fills in.
-  Targets targets;
+  Aims targets;
   Fit fit;
   Sizes boosted;  ///< The final sizes: those of `fit`, and any start-up boost.
 };

@@ -26,13 +26,13 @@ PrometheusOptions observed(PrometheusOptions connection, Metrics& metrics) {
 }
 
 const Owner* target_of(const Cache& cache, const Vpa& vpa) {
-  return cache.owners.find(owner_key(vpa.key.ns, vpa.target));
+  return cache.owners.find(owner_key(vpa.key.ns, vpa.target_ref));
 }
 
 /// A container that the workload no longer has must not get a recommendation from its past.
 std::set<std::string> present_containers(const Cache& cache, const Vpa& vpa) {
   std::set<std::string> names;
-  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target)) {
+  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target_ref)) {
     for (const Container& container : pod->containers) {
       if (container.kind != ContainerKind::init) {
         names.insert(container.name);
@@ -57,10 +57,11 @@ PodSituation situation_of(const Cache& cache, const Pod& pod) {
 /// A custom target's way of naming pods is unknown, so the owners between it and its present pods count too.
 PodsOfWorkload pods_of(const Cache& cache, const Vpa& vpa) {
   const Owner* target = target_of(cache, vpa);
-  PodsOfWorkload pods{.ns = vpa.key.ns, .owners = {vpa.target}, .selector = target ? target->selector : std::nullopt};
-  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target)) {
+  PodsOfWorkload pods{
+      .ns = vpa.key.ns, .owners = {vpa.target_ref}, .selector = target ? target->selector : std::nullopt};
+  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target_ref)) {
     const std::vector<OwnerRef> chain = cache.ancestors(vpa.key.ns, pod->owner);
-    pods.owners.insert(pods.owners.end(), chain.begin(), std::ranges::find(chain, vpa.target));
+    pods.owners.insert(pods.owners.end(), chain.begin(), std::ranges::find(chain, vpa.target_ref));
     pods.names.push_back(pod->key.name);
   }
   return pods;

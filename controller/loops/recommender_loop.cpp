@@ -166,7 +166,7 @@ Advice RecommenderLoop::advise(const Vpa& vpa, Tracked& tracked) {
   if (!vpa.problems.empty()) {
     return {.recommendation = vpa.recommendation};
   }
-  const auto pods = context_.cache.pods_below(vpa.key.ns, vpa.target);
+  const auto pods = context_.cache.pods_below(vpa.key.ns, vpa.target_ref);
   for (const Pod* pod : pods) {
     observe(vpa, *pod, tracked);
   }

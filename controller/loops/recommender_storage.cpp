@@ -9,12 +9,12 @@ namespace {
 std::set<std::string> container_names(const Cache& cache, const Vpa& vpa) {
   const auto recommended = std::views::keys(vpa.recommendation);
   std::set<std::string> names(recommended.begin(), recommended.end());
-  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target)) {
+  for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target_ref)) {
     for (const Container& container : pod->containers) {
       names.insert(container.name);
     }
   }
-  if (const Owner* target = cache.owners.find(owner_key(vpa.key.ns, vpa.target)); target && target->pod_template) {
+  if (const Owner* target = cache.owners.find(owner_key(vpa.key.ns, vpa.target_ref)); target && target->pod_template) {
     const auto templated = std::views::keys(target->pod_template->containers);
     names.insert(templated.begin(), templated.end());
   }

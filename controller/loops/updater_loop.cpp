@@ -72,7 +72,7 @@ Task<Next> UpdaterLoop::reconcile(Key key) {
   if (std::ranges::any_of(plan.actions, &Action::disrupts)) {
     // An emergency does not wait for the answer, so the disruptions are left to the next plan.
     const bool hurried = std::ranges::any_of(plan.actions, [](const Action& a) { return a.urgent && !a.disrupts; });
-    const bool current = !hurried && co_await pods_are_current(context_, key.ns, vpa->target);
+    const bool current = !hurried && co_await pods_are_current(context_, key.ns, vpa->target_ref);
     vpa = context_.cache.vpas.find(key);
     decision = vpa ? decide(*vpa, current) : Decision{};
   }

@@ -20,8 +20,8 @@ WorkloadView::WorkloadView(const Cache& cache, const Vpa& vpa, const RecentUsage
   workload.paused = paused_until(cache, vpa) > now;
   workload.surroundings = [&cache, &vpa](const Member& member) { return surroundings_of(cache, vpa, *member.pod); };
 
-  std::set<OwnerRef> scalable{vpa.target};
-  for (const Pod* pod : cache.pods_below(ns, vpa.target)) {
+  std::set<OwnerRef> scalable{vpa.target_ref};
+  for (const Pod* pod : cache.pods_below(ns, vpa.target_ref)) {
     if (pod->phase == Phase::succeeded || pod->phase == Phase::failed) {
       continue;
     }
@@ -37,7 +37,7 @@ WorkloadView::WorkloadView(const Cache& cache, const Vpa& vpa, const RecentUsage
     std::ranges::move(cache.ancestors(ns, pod->owner), std::inserter(scalable, scalable.end()));
   }
   std::ranges::copy_if(cache.hpas.in(ns), std::back_inserter(workload.hpas),
-                       [&](const Hpa& hpa) { return scalable.contains(hpa.target); });
+                       [&](const Hpa& hpa) { return scalable.contains(hpa.target_ref); });
   for (const Pdb& pdb : cache.pdbs.in(ns)) {
     budget.pdbs.push_back(&pdb);
   }

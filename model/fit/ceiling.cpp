@@ -8,8 +8,6 @@
 namespace snug::fitting {
 namespace {
 
-using Side = Amounts Resources::*;
-
 /// A value that may fall as far as `least`.
 template <Unit U>
 struct Share {
@@ -70,16 +68,37 @@ void cap_each_phase(const Pod& pod, Side side, const std::vector<Share<U>>& shar
 template <Unit U>
 U room_under(const Ceiling& ceiling, Side side, const Draft& draft) {
   const U most = (ceiling.most.*side).of<U>().value_or(U::max());
-  if (ceiling.counts_held) {
+  if (ceiling.counts_allocated) {
     const auto total = [&](const Pod& pod) { return or_zero<U>(containers_total(pod).*side); };
-    return std::max(most, total(with_held(draft.in.pod))) - (total(with_held(draft.pod)) - total(draft.pod));
+    return std::max(most, total(with_allocated(draft.in.terms.pod))) -
+           (total(with_allocated(draft.pod)) - total(draft.pod));
   }
-  return ceiling.only_growth ? std::max(most, or_zero<U>(containers_total(draft.before).*side)) : most;
+  return ceiling.keeps <= Keeps::what_it_has ? std::max(most, or_zero<U>(containers_total(draft.before).*side)) : most;
 }
 
-/// Brings one side of the pod under the ceiling, as far as `least_of` each slot allows. Growth is given up first.
 template <Unit U>
-void cap(Draft& draft, const Ceiling& ceiling, Side side, const auto& least_of) {
+U kept_of(const Slot<U>& slot, Side side, Keeps keeps) {
+  const U had = or_zero<U>(slot.had.*side);
+  const U from_template = std::max(had, or_zero<U>(slot.origin.proven.*side));
+  const bool is_limit = side == &Resources::limits || slot.tied;
+  switch (keeps) {
+    case Keeps::what_kills_called_for:
+      return is_limit ? std::max({from_template, slot.facts.least, slot.facts.after_kill}) : from_template;
+    case Keeps::the_template:
+      return from_template;
+    case Keeps::what_it_has:
+      return had;
+    case Keeps::what_peers_have:
+      return std::min(had, (slot.peers.*side).template of<U>().value_or(had));
+    case Keeps::nothing:
+      break;
+  }
+  return {};
+}
+
+/// Brings one side of the pod under the ceiling, as far as `keeps` and `least_of` each slot allow.
+template <Unit U>
+void cap(Draft& draft, const Ceiling& ceiling, Side side, Keeps keeps, const auto& least_of) {
   if (!(ceiling.most.*side).of<U>()) {
     return;
   }
@@ -89,20 +108,11 @@ void cap(Draft& draft, const Ceiling& ceiling, Side side, const auto& least_of) 
   for (const Slot<U>& slot : draft.slots.of<U>()) {
     if (!limits || slot.writes_limit) {
       U& value = limits ? slot.limit() : slot.request();
-      shares.push_back({&slot, &value, std::min(value, std::max(least_of(slot), or_zero<U>(slot.had.*side)))});
+      shares.push_back({&slot, &value, std::min(value, std::max(least_of(slot), kept_of(slot, side, keeps)))});
       wanted.push_back(value);
     }
   }
-
-  const U room = room_under<U>(ceiling, side, draft);
-  cap_each_phase(draft.pod, side, shares, room);
-  if (!ceiling.only_growth) {
-    for (Share<U>& share : shares) {
-      share.least = std::min(*share.value, least_of(*share.slot));
-    }
-    cap_each_phase(draft.pod, side, shares, room);
-  }
-
+  cap_each_phase(draft.pod, side, shares, room_under<U>(ceiling, side, draft));
   for (std::size_t i = 0; i < shares.size(); ++i) {
     if (*shares[i].value < wanted[i]) {
       draft.cut(*shares[i].slot, ceiling.reason,
@@ -110,6 +120,14 @@ void cap(Draft& draft, const Ceiling& ceiling, Side side, const auto& least_of) 
                             to_string(wanted[i]), ceiling.source, to_string(*shares[i].value)));
     }
   }
+}
+
+/// Growth is given up first.
+void in_stages(const Ceiling& ceiling, const auto& stage) {
+  if (ceiling.keeps > Keeps::what_it_has) {
+    stage(Keeps::what_it_has);
+  }
+  stage(ceiling.keeps);
 }
 
 }  // namespace
@@ -121,9 +139,9 @@ Resources containers_total(const Pod& pod) {
   return {{requests.cpu, requests.memory}, {limits.cpu, limits.memory}};
 }
 
-Pod with_held(const Pod& pod) {
-  Pod held{.containers = pod.containers, .pod_resources = pod.pod_resources, .overhead = pod.overhead};
-  for (Container& container : held.containers) {
+Pod with_allocated(const Pod& pod) {
+  Pod counted{.containers = pod.containers, .pod_resources = pod.pod_resources, .overhead = pod.overhead};
+  for (Container& container : counted.containers) {
     const Resources in_force = resources_in_force(container);
     for_each_resource([&]<Unit U>(U) {
       Resources& size = container.resources;
@@ -132,7 +150,7 @@ Pod with_held(const Pod& pod) {
       size.limits.of<U>() = std::max(size.limits.of<U>(), in_force.limits.of<U>());
     });
   }
-  return held;
+  return counted;
 }
 
 Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Amounts& overhead) {
@@ -146,18 +164,22 @@ Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Amounts& overhead) 
 }
 
 void cap_requests(Draft& draft, const Ceiling& ceiling) {
-  for_each_resource([&]<Unit U>(U) {
-    cap<U>(draft, ceiling, &Resources::requests, [](const Slot<U>& slot) { return slot.least_request; });
+  in_stages(ceiling, [&](Keeps keeps) {
+    for_each_resource([&]<Unit U>(U) {
+      cap<U>(draft, ceiling, &Resources::requests, keeps, [](const Slot<U>& slot) { return slot.least_request; });
+    });
   });
 }
 
 /// Limits first give up their distance from the requests. Only then do they take the requests down with them.
 void cap_limits(Draft& draft, const Ceiling& ceiling) {
-  for_each_resource([&]<Unit U>(U) {
-    cap<U>(draft, ceiling, &Resources::limits,
-           [](const Slot<U>& slot) { return std::max(slot.least_limit, slot.request()); });
-    cap<U>(draft, ceiling, &Resources::limits,
-           [](const Slot<U>& slot) { return std::max(slot.least_limit, slot.least_request); });
+  in_stages(ceiling, [&](Keeps keeps) {
+    for_each_resource([&]<Unit U>(U) {
+      cap<U>(draft, ceiling, &Resources::limits, keeps,
+             [](const Slot<U>& slot) { return std::max(slot.least_limit, slot.request()); });
+      cap<U>(draft, ceiling, &Resources::limits, keeps,
+             [](const Slot<U>& slot) { return std::max(slot.least_limit, slot.least_request); });
+    });
   });
   draft.for_each_slot([](const auto& slot) {
     if (slot.writes_limit) {
@@ -167,6 +189,9 @@ void cap_limits(Draft& draft, const Ceiling& ceiling) {
 }
 
 bool breaks(const Draft& draft, const Ceiling& ceiling) {
+  if (ceiling.keeps < Keeps::what_it_has) {
+    return false;
+  }
   const Resources total = containers_total(draft.pod);
   bool broken = false;
   for (const Side side : {&Resources::requests, &Resources::limits}) {

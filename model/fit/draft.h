@@ -1,31 +1,27 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "model/fit.h"
+#include "model/fit/limit_rule.h"
 
 namespace snug::fitting {
 
+using Side = Amounts Resources::*;
+
 /// All that stays the same while one pod is fitted.
 struct Inputs {
-  const Pod& pod;
-  const Targets& targets;
-  const Vpa& vpa;
+  const Aims& aims;
+  const Terms& terms;
   const Surroundings& surroundings;
-  const PodMemory* memory;  ///< Null for a pod that is being created.
-  Time now;
-  LimitFloors limit_floors;
+  const Ask* ask;  ///< Null for a pod that is being created.
 
-  bool running() const { return memory != nullptr; }
+  bool running() const { return ask != nullptr; }
 };
-
-template <Unit U>
-U or_zero(const Amounts& amounts) {
-  return amounts.of<U>().value_or(U{});
-}
 
 /// One resource of one container that snug sizes. As in Kubernetes, a zero limit is no limit.
 template <Unit U>
@@ -33,13 +29,17 @@ struct Slot {
   Container* container = nullptr;  ///< In the draft's pod, which holds the values being worked on.
   const ContainerPolicy* policy = nullptr;
   Resources had;
-  Resources original;
+  Template origin;
+  Resources peers;  ///< What the running pods of that template have.
+  LimitFacts<U> facts;
 
+  bool under_hpa = false;
   bool writes_limit = false;
   bool tied = false;  ///< The limit must equal the request.
   U least_request{};
   U most_request = U::max();
   U least_limit{};   ///< Never given up.
+  U kept_limit{};    ///< What it had and its rule leaves it. A LimitRange's ratio holds the request up for it.
   U wished_limit{};  ///< Given up where a LimitRange or a quota is in the way.
   U most_limit = U::max();
 
@@ -49,6 +49,13 @@ struct Slot {
   U had_request() const { return or_zero<U>(had.requests); }
   U had_limit() const { return or_zero<U>(had.limits); }
 };
+
+/// The limit that goes with the slot's request. Only `Proportional` takes it along when the request is cut.
+template <Unit U>
+U limit_of(const Slot<U>& slot) {
+  const bool follows = slot.facts.rule == LimitRule::proportional;
+  return std::max(slot.wished_limit, follows ? limit_for(slot.request(), slot.facts) : U{});
+}
 
 /// A pod on its way to its final size. Slots point into it, so it stays where it is.
 struct Draft {
@@ -81,13 +88,16 @@ struct Draft {
   std::vector<Cut> cuts;
 };
 
+/// How much a container keeps of what a ceiling has no room for, from most to least.
+enum class Keeps : std::uint8_t { what_kills_called_for, the_template, what_it_has, what_peers_have, nothing };
+
 /// The most that a pod's containers may have together.
 struct Ceiling {
   Reason reason{};
   std::string source;  ///< For people: `quota "compute"`.
   Resources most;
-  bool only_growth = true;
-  bool counts_held = false;  ///< What a container gives up in this resize is not yet free for another.
+  Keeps keeps = Keeps::what_it_has;
+  bool counts_allocated = false;  ///< What a container gives up in this resize is not yet free for another.
 };
 
 }  // namespace snug::fitting

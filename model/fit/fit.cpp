@@ -18,7 +18,7 @@ Pod outline_of(const Pod& pod) {
 }
 
 void set_limits(Draft& draft, const std::vector<Ceiling>& ceilings) {
-  keep_limit_ratio(draft);
+  put_limits_with_requests(draft);
   keep_limits_inside_pod_resources(draft);
   bound_limits_by_limit_range(draft);
   for (const Ceiling& ceiling : ceilings) {
@@ -43,10 +43,9 @@ void lower_requests_to_limits(Draft& draft, const std::vector<Ceiling>& ceilings
 
 void apply_rules(Draft& draft, PerResource<bool> resources, std::vector<Ceiling>& ceilings) {
   open_slots(draft, resources);
-  leave_cpu_to_boot(draft);
   follow_policy(draft);
   stay_guaranteed(draft);
-  set_memory_floors(draft);
+  follow_limit_rules(draft);
 
   bound_requests_by_limit_range(draft);
   if (!ceilings.empty()) {
@@ -68,8 +67,8 @@ void apply_rules(Draft& draft, PerResource<bool> resources, std::vector<Ceiling>
 }
 
 /// Why the API server would refuse the pod, however empty its quotas are.
-std::optional<Cut> malformed(const Pod& pod, const Surroundings& surroundings) {
-  std::optional<Cut> refusal = limit_range_refusal(pod, surroundings.limit_rules);
+std::optional<Cut> malformed(const Pod& pod, const Terms& terms, const Surroundings& surroundings) {
+  std::optional<Cut> refusal = limit_range_refusal(pod, terms.limit_ranges);
   refusal = refusal ? refusal : pod_resources_refusal(pod);
   return refusal ? refusal : missing_for_quota(pod, surroundings);
 }
@@ -77,20 +76,18 @@ std::optional<Cut> malformed(const Pod& pod, const Surroundings& surroundings) {
 /// Each rule gives way to the bounds that others set, so it takes a last look to see whether they all hold.
 std::optional<Cut> broken_rule(const Draft& draft, const std::vector<Ceiling>& ceilings) {
   const Inputs& in = draft.in;
-  if (in.running()) {
-    if (std::optional<Cut> harm = harm_of_defaults(draft.pod, in)) {
-      return harm;
-    }
-    if (qos_of(draft.pod) != qos_of(in.pod)) {
-      return Cut{.reason = Reason::qos_class, .detail = "a running pod cannot change its QoS class"};
-    }
+  if (std::optional<Cut> harm = in.running() ? harm_of_defaults(draft.pod, in) : std::nullopt) {
+    return harm;
+  }
+  if (changes_class(draft)) {
+    return Cut{.reason = Reason::qos_class, .detail = "a pod keeps its QoS class"};
   }
   for (const Ceiling& ceiling : ceilings) {
     if (breaks(draft, ceiling)) {
       return Cut{.reason = ceiling.reason, .detail = "the smallest allowed size does not fit " + ceiling.source};
     }
   }
-  return malformed(draft.pod, in.surroundings);
+  return malformed(draft.pod, in.terms, in.surroundings);
 }
 
 /// Takes over what the slots changed, and none of the defaults around them.
@@ -110,7 +107,7 @@ bool take_changes(Draft& draft, Pod& pod) {
 
 /// One pass over the rules. Where they cannot hold for both resources, one of them may still change.
 bool improve(Pod& pod, std::vector<Cut>& cuts, const Inputs& in) {
-  const Pod start = with_defaults(pod, in.surroundings.limit_rules);
+  const Pod start = with_defaults(pod, in.terms.limit_ranges);
   std::optional<Cut> broken;
   for (const PerResource<bool> resources : {PerResource<bool>{true, true}, {.memory = true}, {.cpu = true}}) {
     Draft draft(in, start);
@@ -161,32 +158,22 @@ Fit settle(Pod pod, const Inputs& in) {
 }  // namespace
 }  // namespace fitting
 
-Targets targets_of(const Vpa& vpa) {
-  Targets targets;
-  for (const auto& [container, advice] : vpa.recommendation) {
-    targets.emplace(container, advice.target);
-  }
-  return targets;
-}
-
-Fit fit_new(const Pod& pod, const Targets& targets, const Vpa& vpa, const Surroundings& surroundings, Time now) {
-  const fitting::Inputs in{pod, targets, vpa, surroundings, nullptr, now};
-  Pod fresh = fitting::outline_of(pod);
+Fit fit_new(const Aims& aims, const Terms& terms, const Surroundings& surroundings) {
+  Pod fresh = fitting::outline_of(terms.pod);
   for (Container& container : fresh.containers) {
-    container.resources = fitting::original_of(container, in);
+    container.resources = with_defaults(template_of(container, terms).size, terms.limit_ranges);
   }
-  return fitting::settle(with_defaults(std::move(fresh), surroundings.limit_rules), in);
+  return fitting::settle(std::move(fresh), {aims, terms, surroundings, nullptr});
 }
 
-Fit fit_running(const Pod& pod, const Targets& targets, const Vpa& vpa, const Surroundings& surroundings,
-                const PodMemory& memory, Time now, const LimitFloors& floors) {
-  return fitting::settle(fitting::outline_of(pod), {pod, targets, vpa, surroundings, &memory, now, floors});
+Fit fit_running(const Ask& ask, const Terms& terms, const Surroundings& surroundings) {
+  return fitting::settle(fitting::outline_of(terms.pod), {ask.aims, terms, surroundings, &ask});
 }
 
-std::optional<Cut> admission_refusal(const Pod& pod, const Surroundings& surroundings) {
-  const Pod stored = with_defaults(pod, surroundings.limit_rules);
-  const std::optional<Cut> refusal = fitting::malformed(stored, surroundings);
-  return refusal ? refusal : fitting::over_quota(stored, surroundings);
+std::optional<Cut> admission_refusal(const Sizes& sizes, const Terms& terms, const Surroundings& surroundings) {
+  const Pod stored = with_defaults(with_sizes(fitting::outline_of(terms.pod), sizes), terms.limit_ranges);
+  const std::optional<Cut> refusal = fitting::malformed(stored, terms, surroundings);
+  return refusal ? refusal : fitting::over_quota(stored, terms.pod, surroundings);
 }
 
 }  // namespace snug

@@ -5,25 +5,7 @@
 #include "model/fit/rules.h"
 #include "model/quantity.h"
 
-namespace snug {
-
-Pod with_defaults(Pod pod, const std::vector<LimitRule>& rules) {
-  const auto fill = [](Amounts& amounts, const Amounts& defaults) {
-    amounts = {amounts.cpu ? amounts.cpu : defaults.cpu, amounts.memory ? amounts.memory : defaults.memory};
-  };
-  for (Container& container : pod.containers) {
-    fill(container.resources.requests, container.resources.limits);
-    for (const LimitRule& rule : rules) {
-      if (!rule.whole_pod) {
-        fill(container.resources.requests, rule.defaults.requests);
-        fill(container.resources.limits, rule.defaults.limits);
-      }
-    }
-  }
-  return pod;
-}
-
-namespace fitting {
+namespace snug::fitting {
 namespace {
 
 /// In floating point, as the API server has it: it refuses 110m/100m under a ratio of 1.1 if the division rounds up.
@@ -48,7 +30,14 @@ U smallest_request(U limit, std::int64_t ratio_milli) {
 
 template <Unit U>
 U lowest_limit(const Slot<U>& slot) {
-  return slot.writes_limit ? slot.least_limit : slot.had_limit();
+  return slot.writes_limit ? std::max(slot.least_limit, std::min(slot.kept_limit, slot.most_limit)) : slot.had_limit();
+}
+
+/// Headroom alone is no reason to move a request that an HPA scales on.
+template <Unit U>
+U limit_to_reach(const Slot<U>& slot) {
+  const U owed = std::max({slot.facts.least, slot.facts.after_kill, slot.facts.template_limit});
+  return slot.under_hpa ? std::min(slot.wished_limit, owed) : slot.wished_limit;
 }
 
 template <Unit U>
@@ -62,14 +51,17 @@ void move_to(Draft& draft, const Slot<U>& slot, U& value, U allowed) {
 }
 
 template <Unit U>
-void bound_request(Draft& draft, Slot<U>& slot, const LimitRule& rule) {
+void bound_request(Draft& draft, Slot<U>& slot, const LimitRangeItem& rule) {
   slot.most_limit = std::min(slot.most_limit, rule.max.of<U>().value_or(U::max()));
   slot.most_request = std::min(slot.most_request, slot.most_limit);
   slot.least_request = std::max(slot.least_request, or_zero<U>(rule.min));
+  U request = slot.request();
   if (const auto ratio = rule.max_ratio_milli.of<U>()) {
     slot.least_request = std::max(slot.least_request, smallest_request(lowest_limit(slot), *ratio));
+    const U for_rise = smallest_request(std::min(limit_to_reach(slot), slot.most_limit), *ratio);
+    request = std::max(request, std::min(for_rise, slot.facts.max_allowed.value_or(U::max())));
   }
-  move_to(draft, slot, slot.request(), std::max(std::min(slot.request(), slot.most_request), slot.least_request));
+  move_to(draft, slot, slot.request(), std::max(std::min(request, slot.most_request), slot.least_request));
 }
 
 /// Spreads what the pod lacks evenly over the slots that have room. `raise` gives back how much of an offer it took.
@@ -95,13 +87,13 @@ U running_sum(const Pod& pod, Amounts Resources::* side) {
 }
 
 template <Unit U>
-void reach_pod_request(Draft& draft, const LimitRule& rule) {
+void reach_pod_request(Draft& draft, const LimitRangeItem& rule) {
   U least = or_zero<U>(rule.min);
   if (const auto ratio = rule.max_ratio_milli.of<U>()) {
     Pod lowest = draft.pod;
     for (const Slot<U>& slot : draft.slots.of<U>()) {
       lowest.containers[slot.container - draft.pod.containers.data()].resources.limits.template of<U>() =
-          lowest_limit(slot);
+          std::max(lowest_limit(slot), std::min(limit_to_reach(slot), slot.most_limit));
     }
     least = std::max(least, smallest_request(or_zero<U>(containers_total(lowest).limits), *ratio));
   }
@@ -117,7 +109,7 @@ void reach_pod_request(Draft& draft, const LimitRule& rule) {
 
 template <Unit U>
 void bound_limit(Draft& draft, Slot<U>& slot) {
-  for (const LimitRule& rule : draft.in.surroundings.limit_rules) {
+  for (const LimitRangeItem& rule : draft.in.terms.limit_ranges) {
     if (const auto ratio = rule.max_ratio_milli.of<U>(); ratio && !rule.whole_pod) {
       slot.most_limit = std::min(slot.most_limit, largest_limit(slot.request(), *ratio));
     }
@@ -130,7 +122,7 @@ void bound_limit(Draft& draft, Slot<U>& slot) {
 
 /// The minimum binds the sum of the limits too, even where only some containers have one.
 template <Unit U>
-void reach_pod_limit(Draft& draft, const LimitRule& rule) {
+void reach_pod_limit(Draft& draft, const LimitRangeItem& rule) {
   const U least = or_zero<U>(rule.min);
   if (draft.pod.pod_resources.limits.of<U>() || or_zero<U>(containers_total(draft.pod).limits) >= least) {
     return;
@@ -145,8 +137,8 @@ void reach_pod_limit(Draft& draft, const LimitRule& rule) {
   });
 }
 
-Ceiling pod_ratio_ceiling(const Pod& pod, const LimitRule& rule) {
-  Ceiling ceiling{.reason = Reason::limit_range, .source = "a LimitRange's ratio", .only_growth = false};
+Ceiling pod_ratio_ceiling(const Pod& pod, const LimitRangeItem& rule) {
+  Ceiling ceiling{.reason = Reason::limit_range, .source = "a LimitRange's ratio", .keeps = Keeps::nothing};
   const Resources total = containers_total(pod);
   for_each_resource([&]<Unit U>(U) {
     if (const auto ratio = rule.max_ratio_milli.of<U>()) {
@@ -173,7 +165,7 @@ Resources seen_by_limit_range(const Pod& pod) {
 }
 
 template <Unit U>
-std::optional<std::string> violation(const Resources& size, const LimitRule& rule) {
+std::optional<std::string> violation(const Resources& size, const LimitRangeItem& rule) {
   const std::optional<U> request = size.requests.of<U>();
   const std::optional<U> limit = size.limits.of<U>();
   if (const auto least = rule.min.of<U>(); least && (request < least || (limit && limit < least))) {
@@ -191,13 +183,13 @@ std::optional<std::string> violation(const Resources& size, const LimitRule& rul
 }
 
 std::optional<Cut> refusal_of(const std::string& container, const Resources& size,
-                              const std::vector<LimitRule>& rules) {
+                              std::span<const LimitRangeItem> rules) {
   std::optional<Cut> refusal;
   for_each_resource([&]<Unit U>(U) {
     if (!container.empty() && size.limits.of<U>() && size.requests.of<U>() > size.limits.of<U>()) {
       refusal = Cut{container, U::resource, Reason::limit_range, "the request would be above the default limit"};
     }
-    for (const LimitRule& rule : rules) {
+    for (const LimitRangeItem& rule : rules) {
       if (const auto problem = rule.whole_pod == container.empty() ? violation<U>(size, rule) : std::nullopt) {
         refusal = Cut{container, U::resource, Reason::limit_range, *problem};
       }
@@ -209,12 +201,12 @@ std::optional<Cut> refusal_of(const std::string& container, const Resources& siz
 }  // namespace
 
 void bound_requests_by_limit_range(Draft& draft) {
-  for (const LimitRule& rule : draft.in.surroundings.limit_rules) {
+  for (const LimitRangeItem& rule : draft.in.terms.limit_ranges) {
     if (!rule.whole_pod) {
       draft.for_each_slot([&](auto& slot) { bound_request(draft, slot, rule); });
     }
   }
-  for (const LimitRule& rule : draft.in.surroundings.limit_rules) {
+  for (const LimitRangeItem& rule : draft.in.terms.limit_ranges) {
     if (rule.whole_pod) {
       for_each_resource([&]<Unit U>(U) { reach_pod_request<U>(draft, rule); });
     }
@@ -223,7 +215,7 @@ void bound_requests_by_limit_range(Draft& draft) {
 
 void bound_limits_by_limit_range(Draft& draft) {
   draft.for_each_slot([&](auto& slot) { bound_limit(draft, slot); });
-  for (const LimitRule& rule : draft.in.surroundings.limit_rules) {
+  for (const LimitRangeItem& rule : draft.in.terms.limit_ranges) {
     if (rule.whole_pod) {
       for_each_resource([&]<Unit U>(U) { reach_pod_limit<U>(draft, rule); });
       cap_limits(draft, pod_ratio_ceiling(draft.pod, rule));
@@ -232,14 +224,15 @@ void bound_limits_by_limit_range(Draft& draft) {
 }
 
 void add_limit_range_ceilings(const Inputs& in, std::vector<Ceiling>& ceilings) {
-  for (const LimitRule& rule : in.surroundings.limit_rules) {
+  for (const LimitRangeItem& rule : in.terms.limit_ranges) {
     if (rule.whole_pod) {
-      ceilings.push_back(on_containers({Reason::limit_range, "a LimitRange", {rule.max, rule.max}, false}, in.pod, {}));
+      ceilings.push_back(
+          on_containers({Reason::limit_range, "a LimitRange", {rule.max, rule.max}, Keeps::nothing}, in.terms.pod, {}));
     }
   }
 }
 
-std::optional<Cut> limit_range_refusal(const Pod& pod, const std::vector<LimitRule>& rules) {
+std::optional<Cut> limit_range_refusal(const Pod& pod, std::span<const LimitRangeItem> rules) {
   for (const Container& container : pod.containers) {
     if (std::optional<Cut> refusal = refusal_of(container.name, container.resources, rules)) {
       return refusal;
@@ -248,5 +241,4 @@ std::optional<Cut> limit_range_refusal(const Pod& pod, const std::vector<LimitRu
   return rules.empty() ? std::nullopt : refusal_of("", seen_by_limit_range(pod), rules);
 }
 
-}  // namespace fitting
-}  // namespace snug
+}  // namespace snug::fitting

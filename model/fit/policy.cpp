@@ -52,43 +52,21 @@ void stay_below_fixed_limit(Draft& draft, Slot<U>& slot) {
   }
 }
 
-template <Unit U>
-U proportional_limit(const Slot<U>& slot, U request) {
-  const U original_request = or_zero<U>(slot.original.requests);
-  const U original_limit = or_zero<U>(slot.original.limits);
-  if (original_limit <= U{}) {
-    // The limit came later, so there is no ratio to keep.
-    return std::max(request, slot.had_limit());
-  }
-  if (original_request <= U{} || original_request >= original_limit) {
-    return request;
-  }
-  return scale_down(request, original_limit.count(), original_request.count());
-}
-
 }  // namespace
-
-Millicores limit_for(const Slot<Millicores>& slot, Millicores request) { return proportional_limit(slot, request); }
-Bytes limit_for(const Slot<Bytes>& slot, Bytes request) { return proportional_limit(slot, request); }
 
 void follow_policy(Draft& draft) {
   for (const Slot<Millicores>& slot : draft.slots.cpu) {
-    if (wants_whole_cores(slot, draft.in.vpa)) {
+    if (wants_whole_cores(slot, draft.in.terms.vpa) && !slot.under_hpa) {
       slot.request() = whole_cores_below(slot.request() + 999_m);
     }
   }
   draft.for_each_slot([&](auto& slot) {
-    apply_bounds(draft, slot);
-    stay_below_fixed_limit(draft, slot);
-  });
-}
-
-void keep_limit_ratio(Draft& draft) {
-  draft.for_each_slot([&](auto& slot) {
-    if (slot.writes_limit) {
-      slot.limit() =
-          slot.tied ? slot.request() : std::max({limit_for(slot, slot.request()), slot.wished_limit, slot.least_limit});
+    if (slot.under_hpa) {
+      slot.least_request = std::min(slot.request(), slot.had_request());
+    } else {
+      apply_bounds(draft, slot);
     }
+    stay_below_fixed_limit(draft, slot);
   });
 }
 
@@ -98,7 +76,8 @@ void keep_whole_cores(Draft& draft) {
     const Millicores whole = whole_cores_below(slot.request());
     const bool shrinks_by_rounding = whole < slot.had_request() && slot.had_request() <= slot.request();
     const Millicores least = std::max(slot.least_request, or_zero<Millicores>(slot.policy->min_allowed));
-    if (!wants_whole_cores(slot, draft.in.vpa) || whole < least || shrinks_by_rounding) {
+    if (!wants_whole_cores(slot, draft.in.terms.vpa) || whole < least || shrinks_by_rounding ||
+        (slot.writes_limit && slot.limit() == slot.request() && whole < std::max(slot.least_limit, slot.kept_limit))) {
       continue;
     }
     if (slot.writes_limit && slot.limit() == slot.request()) {

@@ -1,15 +1,31 @@
 #include <algorithm>
 
 #include "model/fit/rules.h"
+#include "model/left_alone.h"
 
 namespace snug::fitting {
 namespace {
 
 constexpr Totals smallest_step{1_m, 1_Mi};
 
+/// A new pod's class is judged as admission sees it, before any container is injected.
+Qos class_of(const Pod& pod, const Inputs& in) {
+  const auto unseen = [&](const Container& each) { return !admission_sees(each, in.terms.pod_template); };
+  if (in.running() || std::ranges::none_of(pod.containers, unseen)) {
+    return qos_of(pod);
+  }
+  Pod seen = pod;
+  std::erase_if(seen.containers, unseen);
+  return qos_of(seen);
+}
+
+Qos class_to_keep(const Draft& draft) {
+  return class_of(draft.in.running() ? draft.in.terms.pod : draft.before, draft.in);
+}
+
 /// Pod-level resources set the class alone.
 bool must_stay(const Draft& draft, Qos qos) {
-  return draft.in.running() && draft.pod.pod_resources == Resources{} && qos_of(draft.in.pod) == qos;
+  return draft.pod.pod_resources == Resources{} && class_to_keep(draft) == qos;
 }
 
 }  // namespace
@@ -36,11 +52,18 @@ void stay_burstable(Draft& draft) {
   }
   draft.for_each_slot([&]<Unit U>(const Slot<U>& slot) {
     const U lowered = std::max(slot.request() - smallest_step.of<U>(), slot.least_request);
-    if (slot.had_request() != slot.had_limit() && lowered < slot.request() && qos_of(draft.pod) == Qos::guaranteed) {
+    if (slot.had_request() != slot.had_limit() && lowered < slot.request() &&
+        class_of(draft.pod, draft.in) == Qos::guaranteed) {
       draft.cut(slot, Reason::qos_class, "a Burstable pod keeps one request below its limit");
       slot.request() = lowered;
     }
   });
+}
+
+/// A new BestEffort pod is the exception, as it could not be sized at all.
+bool changes_class(const Draft& draft) {
+  const Qos before = class_to_keep(draft);
+  return class_of(draft.pod, draft.in) != before && (draft.in.running() || before != Qos::best_effort);
 }
 
 }  // namespace snug::fitting

@@ -1,16 +1,15 @@
+#include "model/fit/quota.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "model/fit/rules.h"
 #include "model/quantity.h"
+#include "model/sizes.h"
 
-namespace snug::fitting {
-namespace {
+namespace snug {
 
-using Side = Amounts Resources::*;
-
-/// Takes the pod to have requests, as it does once snug has sized it. Affinities are not known, so that scope matches.
 bool in_scope(const Pod& pod, const Quota& quota) {
   Labels scopes{{pod.has_deadline ? "Terminating" : "NotTerminating", ""},
                 {"NotBestEffort", ""},
@@ -21,56 +20,98 @@ bool in_scope(const Pod& pod, const Quota& quota) {
   return matches(quota.scopes, scopes);
 }
 
-template <Unit U>
-U charge_of(const Pod& pod, Side side) {
-  return (side == &Resources::requests ? scheduled_requests(pod) : total_limits(with_held(pod))).of<U>();
+Resources charge_of(const Pod& pod) {
+  const Totals requests = scheduled_requests(pod);
+  const Totals limits = total_limits(fitting::with_allocated(pod));
+  return {{requests.cpu, requests.memory}, {limits.cpu, limits.memory}};
 }
 
-/// The stored pod that `pod` is a version of, whose charge its own would take the place of.
-const Pod* stored_version(const Pod& pod, const Surroundings& surroundings) {
-  const auto found = std::ranges::find(surroundings.pods, pod.uid, &Pod::uid);
-  if (found != surroundings.pods.end()) {
-    return *found;
+namespace fitting {
+namespace {
+
+/// One request or limit that one quota counts.
+template <Unit U>
+struct Counted {
+  const Quota& quota;
+  Side side;
+
+  U in(const Resources& values) const { return or_zero<U>(values.*side); }
+  U total_of(const Pod& pod) const {
+    return (side == &Resources::requests ? total_requests(pod) : total_limits(pod)).template of<U>();
   }
-  return pod.phase == Phase::running ? &pod : nullptr;
-}
+  U room() const { return in(quota.hard) - in(quota.used); }
+};
 
-/// The most that the API server would let this pod have right now.
-template <Unit U>
-U room_now(const Pod& pod, const Quota& quota, Side side, const Surroundings& surroundings) {
-  const Pod* stored = stored_version(pod, surroundings);
-  const U free = or_zero<U>(quota.hard.*side) - or_zero<U>(quota.used.*side);
-  return free + (stored == nullptr ? U{} : charge_of<U>(*stored, side));
-}
-
-/// What each pod can have, if all replicas and a rollout's extra pods are to have the same.
-template <Unit U>
-U fair_share(const Pod& pod, const Quota& quota, Side side, const Surroundings& surroundings) {
-  U room = room_now<U>(pod, quota, side, surroundings);
-  for (const auto* pods : {&surroundings.pods, &surroundings.leaving}) {
-    for (const Pod* other : *pods) {
-      room += other->uid != pod.uid && in_scope(*other, quota) ? charge_of<U>(*other, side) : U{};
-    }
-  }
-  // A quota's `used` can lag behind the pods.
-  room = std::min(room, or_zero<U>(quota.hard.*side));
-  const std::int64_t pods = std::int64_t{std::max(surroundings.replicas, 1)} + std::max(surroundings.surge, 0);
-  return scale_down(std::max(room, U{}), 1, pods);
-}
-
-/// Calls `rule(quota, side, unit)` for each request or limit that a quota over this pod counts.
 void for_each_counted(const Pod& pod, const Surroundings& surroundings, const auto& rule) {
   for (const Quota& quota : surroundings.quotas) {
     if (!in_scope(pod, quota)) {
       continue;
     }
     for (const Side side : {&Resources::requests, &Resources::limits}) {
-      for_each_resource([&]<Unit U>(U unit) {
+      for_each_resource([&]<Unit U>(U) {
         if ((quota.hard.*side).of<U>()) {
-          rule(quota, side, unit);
+          rule(Counted<U>{quota, side});
         }
       });
     }
+  }
+}
+
+/// The most that the API server would let this pod have right now. A pod that exists has its own charge to spend.
+template <Unit U>
+U room_now(const Pod& pod, const Counted<U>& counted, const Surroundings& surroundings) {
+  const Pod* stored = surroundings.peers->find(pod.uid);
+  stored = stored == nullptr && pod.phase == Phase::running ? &pod : stored;
+  return counted.room() + (stored == nullptr ? U{} : counted.in(charge_of(*stored)));
+}
+
+/// What the workload's pods can have together. A quota's `used` can lag behind the pods.
+template <Unit U>
+U room_for_all(const Pod& pod, const Counted<U>& counted, const Surroundings& surroundings) {
+  const U room = surroundings.peers->find(pod.uid) == nullptr ? room_now(pod, counted, surroundings) : counted.room();
+  return std::min(room + counted.in(surroundings.peers->charged_to(counted.quota)), counted.in(counted.quota.hard));
+}
+
+/// The template, but no larger anywhere than the pods that run.
+Pod as_small_as_peers(const Inputs& in) {
+  Pod small{.containers = in.terms.pod.containers, .overhead = in.terms.pod.overhead};
+  for (Container& container : small.containers) {
+    const Resources size = template_of(container, in.terms).size;
+    const Peers::Cohort* cohort = in.surroundings.peers->cohort(container.name, size);
+    container.resources = cohort == nullptr ? size : overlaid(size, lowest(size, cohort->median));
+  }
+  return small;
+}
+
+/// A pod gets only what all of its like can have. The more it is owed, the fewer others it leaves room for.
+template <Unit U>
+void add_shares(const Counted<U>& counted, const Inputs& in, std::vector<Ceiling>& ceilings) {
+  const Pod& pod = in.terms.pod;
+  const Surroundings& surroundings = in.surroundings;
+  const auto add = [&](U most, Keeps keeps) -> Ceiling& {
+    Ceiling ceiling{.reason = Reason::quota, .source = "quota " + counted.quota.name, .keeps = keeps};
+    (ceiling.most.*counted.side).template of<U>() = most;
+    return ceilings.emplace_back(on_containers(std::move(ceiling), pod, pod.overhead));
+  };
+  const auto share = [](U room, std::int64_t pods) { return scale_down(std::max(room, U{}), 1, pods); };
+  const U now = room_now(pod, counted, surroundings);
+  const U all = room_for_all(pod, counted, surroundings);
+  const std::int64_t replicas = std::max(surroundings.replicas, 1);
+  const std::int64_t surge = std::max(surroundings.surge, 0);
+  std::int64_t most_replicas = replicas;
+  for (const Hpa& hpa : in.terms.hpas) {
+    most_replicas = std::max<std::int64_t>(most_replicas, hpa.max_replicas);
+  }
+
+  const U reserved = counted.in(size_of(surroundings.neighbours_need, counted.quota.name));
+  add(std::min(share(all - reserved, most_replicas + surge * most_replicas / replicas), now - reserved),
+      Keeps::what_kills_called_for);
+  add(share(all, replicas + surge), Keeps::the_template);
+  const U own = std::min(now, share(all, replicas));
+  const bool peers_fit = !in.running() && counted.total_of(as_small_as_peers(in)) <= own;
+  add(own, peers_fit ? Keeps::what_peers_have : Keeps::what_it_has);
+  if (in.running()) {
+    add(now, Keeps::what_it_has).counts_allocated = true;
   }
 }
 
@@ -79,17 +120,7 @@ std::string_view name_of(Side side) { return side == &Resources::requests ? "req
 }  // namespace
 
 void add_quota_ceilings(const Inputs& in, std::vector<Ceiling>& ceilings) {
-  for_each_counted(in.pod, in.surroundings, [&]<Unit U>(const Quota& quota, Side side, U) {
-    Ceiling ceiling{.reason = Reason::quota, .source = "quota " + quota.name};
-    const U room = room_now<U>(in.pod, quota, side, in.surroundings);
-    (ceiling.most.*side).of<U>() = std::min(room, fair_share<U>(in.pod, quota, side, in.surroundings));
-    ceilings.push_back(on_containers(ceiling, in.pod, in.pod.overhead));
-    if (in.running()) {
-      (ceiling.most.*side).of<U>() = room;
-      ceiling.counts_held = true;
-      ceilings.push_back(on_containers(ceiling, in.pod, in.pod.overhead));
-    }
-  });
+  for_each_counted(in.terms.pod, in.surroundings, [&](const auto& counted) { add_shares(counted, in, ceilings); });
 }
 
 std::optional<Cut> missing_for_quota(const Pod& pod, const Surroundings& surroundings) {
@@ -97,29 +128,31 @@ std::optional<Cut> missing_for_quota(const Pod& pod, const Surroundings& surroun
   if (pod.pod_resources != Resources{}) {
     return refusal;
   }
-  for_each_counted(pod, surroundings, [&]<Unit U>(const Quota& quota, Side side, U) {
+  for_each_counted(pod, surroundings, [&]<Unit U>(const Counted<U>& counted) {
     for (const Container& container : pod.containers) {
-      if (!(container.resources.*side).of<U>()) {
-        refusal = Cut{container.name, U::resource, Reason::quota,
-                      fmt::format("quota {} demands a {} of every container", quota.name, name_of(side))};
+      if (!(container.resources.*counted.side).template of<U>()) {
+        refusal =
+            Cut{container.name, U::resource, Reason::quota,
+                fmt::format("quota {} demands a {} of every container", counted.quota.name, name_of(counted.side))};
       }
     }
   });
   return refusal;
 }
 
-std::optional<Cut> over_quota(const Pod& pod, const Surroundings& surroundings) {
+std::optional<Cut> over_quota(const Pod& pod, const Pod& replaced, const Surroundings& surroundings) {
   std::optional<Cut> refusal;
-  for_each_counted(pod, surroundings, [&]<Unit U>(const Quota& quota, Side side, U zero) {
-    const U needed = (side == &Resources::requests ? total_requests(pod) : total_limits(pod)).of<U>();
-    const U room = std::max(room_now<U>(pod, quota, side, surroundings), zero);
+  for_each_counted(pod, surroundings, [&]<Unit U>(const Counted<U>& counted) {
+    const U needed = counted.total_of(pod);
+    const U room = std::max(room_now(replaced, counted, surroundings), U{});
     if (needed > room) {
       refusal = Cut{"", U::resource, Reason::quota,
-                    fmt::format("a {} of {} needed, but quota {} has room for {}", name_of(side), to_string(needed),
-                                quota.name, to_string(room))};
+                    fmt::format("a {} of {} needed, but quota {} has room for {}", name_of(counted.side),
+                                to_string(needed), counted.quota.name, to_string(room))};
     }
   });
   return refusal;
 }
 
-}  // namespace snug::fitting
+}  // namespace fitting
+}  // namespace snug

@@ -5,28 +5,26 @@
 /// The steps of `fit`, by the file that holds them.
 namespace snug::fitting {
 
-// left_alone.cpp
+// slots.cpp
 
-/// A container's resources before snug first changed them.
-const Resources& original_of(const Container& container, const Inputs& in);
-/// Opens a slot, at its target, for each of `resources` in each container that snug sizes.
+/// Opens a slot, at its aim, for each of `resources` in each container that snug sizes.
 void open_slots(Draft& draft, PerResource<bool> resources);
 
 // policy.cpp
 
 void follow_policy(Draft& draft);
-void keep_limit_ratio(Draft& draft);
 void keep_whole_cores(Draft& draft);
 void stay_below_fractional_limits(Draft& draft);
 
-/// The limit that goes with `request`.
-Millicores limit_for(const Slot<Millicores>& slot, Millicores request);
-Bytes limit_for(const Slot<Bytes>& slot, Bytes request);
+// limits.cpp
 
-// floors.cpp
+void follow_limit_rules(Draft& draft);
+void put_limits_with_requests(Draft& draft);
 
-void leave_cpu_to_boot(Draft& draft);
-void set_memory_floors(Draft& draft);
+// safe_limits.cpp
+
+void keep_limit_safe(Draft& draft, Slot<Millicores>& slot);
+void keep_limit_safe(Draft& draft, Slot<Bytes>& slot);
 /// Why the defaults that a resize brings with it make `resized` unsafe or illegal.
 std::optional<Cut> harm_of_defaults(const Pod& resized, const Inputs& in);
 
@@ -34,20 +32,21 @@ std::optional<Cut> harm_of_defaults(const Pod& resized, const Inputs& in);
 
 void stay_guaranteed(Draft& draft);
 void stay_burstable(Draft& draft);
+bool changes_class(const Draft& draft);
 
 // limit_range.cpp
 
 void bound_requests_by_limit_range(Draft& draft);
 void bound_limits_by_limit_range(Draft& draft);
 void add_limit_range_ceilings(const Inputs& in, std::vector<Ceiling>& ceilings);
-std::optional<Cut> limit_range_refusal(const Pod& pod, const std::vector<LimitRule>& rules);
+std::optional<Cut> limit_range_refusal(const Pod& pod, std::span<const LimitRangeItem> rules);
 
 // quota.cpp
 
 void add_quota_ceilings(const Inputs& in, std::vector<Ceiling>& ceilings);
 /// A quota on a request or a limit makes every container state it.
 std::optional<Cut> missing_for_quota(const Pod& pod, const Surroundings& surroundings);
-std::optional<Cut> over_quota(const Pod& pod, const Surroundings& surroundings);
+std::optional<Cut> over_quota(const Pod& pod, const Pod& replaced, const Surroundings& surroundings);
 
 // schedulable.cpp
 
@@ -62,7 +61,7 @@ void warn_of_limits_above_nodes(Draft& draft);
 /// What the containers need together, without overhead or pod-level resources.
 Resources containers_total(const Pod& pod);
 /// The pod as a quota counts it: each value is the larger of the spec's and the one that the kubelet still holds.
-Pod with_held(const Pod& pod);
+Pod with_allocated(const Pod& pod);
 /// A ceiling on whole-pod totals, as one on the containers. Pod-level resources stand in for theirs, which are then
 /// free.
 Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Amounts& overhead);

@@ -8,10 +8,9 @@
 
 namespace snug {
 
-bool has_room_for(const Pod& pod, const Surroundings& surroundings) {
+bool declared_node_holds(const Pod& pod, const Surroundings& surroundings) {
   const auto holds = [need = total_requests(pod)](const Totals& room) { return covers(room, need); };
-  return std::ranges::any_of(surroundings.nodes.free, holds) ||
-         (!pinned_to_node(pod.placement) && std::ranges::any_of(surroundings.declared_nodes, holds));
+  return !pinned_to_node(pod.placement) && std::ranges::any_of(surroundings.declared_nodes, holds);
 }
 
 namespace fitting {
@@ -19,7 +18,7 @@ namespace {
 
 std::vector<Totals> possible_nodes(const Inputs& in) {
   std::vector<Totals> rooms = in.surroundings.nodes.largest;
-  if (!pinned_to_node(in.pod.placement)) {
+  if (!pinned_to_node(in.terms.pod.placement)) {
     rooms.insert(rooms.end(), in.surroundings.declared_nodes.begin(), in.surroundings.declared_nodes.end());
   }
   return rooms;
@@ -92,8 +91,8 @@ std::optional<Ceiling> node_ceiling(const Draft& draft) {
 void warn_of_limits_above_nodes(Draft& draft) {
   const std::vector<Totals> rooms = possible_nodes(draft.in);
   draft.for_each_slot([&]<Unit U>(const Slot<U>& slot) {
-    if (slot.writes_limit && slot.limit() > or_zero<U>(slot.original.limits) && !rooms.empty() &&
-        std::ranges::all_of(rooms, [&](const Totals& room) { return slot.limit() > room.of<U>(); })) {
+    if (slot.writes_limit && slot.facts.rule == LimitRule::proportional && slot.limit() > slot.facts.template_limit &&
+        !rooms.empty() && std::ranges::all_of(rooms, [&](const Totals& room) { return slot.limit() > room.of<U>(); })) {
       draft.cut(slot, Reason::limit_exceeds_nodes,
                 fmt::format("the limit ratio gives {}, more than any node has", to_string(slot.limit())));
     }

@@ -35,7 +35,7 @@ std::string json(const Container& container) {
                      container.kind == ContainerKind::native_sidecar ? R"(,"restartPolicy":"Always")" : "");
 }
 
-std::string json(const LimitRule& rule) {
+std::string json(const LimitRangeItem& rule) {
   const auto thousandths = [](std::optional<std::int64_t> ratio) {
     return ratio ? fmt::format(R"("{}m")", *ratio) : "null";
   };
@@ -89,7 +89,7 @@ void print_sample(std::uint32_t seed) {
   start(running, around);
   const Fit in_place = fit_running(running, given.targets, given.vpa, around, given.memory, any_time);
 
-  Pod second = with_defaults(given.pod, around.limit_rules);
+  Pod second = with_defaults(given.pod, around.limit_ranges);
   second.uid.clear();
   const Pod created = with_sizes(second, fit_new(second, given.targets, given.vpa, around, any_time).sizes);
 
@@ -99,7 +99,7 @@ void print_sample(std::uint32_t seed) {
   fmt::print(R"({{"seed":{},"limits":{},"quotas":{},"template":{},"resized":{},"created":{},)"
              R"("template_admitted":{},"created_admitted":{}}})"
              "\n",
-             seed, json(around.limit_rules), json(given.surroundings.quotas), spec_of(given.pod),
+             seed, json(around.limit_ranges), json(given.surroundings.quotas), spec_of(given.pod),
              if_changed(with_sizes(running, in_place.sizes), running), if_changed(created, second),
              !admission_refusal(second, around), !admission_refusal(created, around));
 }

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "updater/refusals.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 /// What follows when the kubelet does not apply a resize.
 namespace snug::planning {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "model/quantity.h"
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 namespace snug::planning {
 namespace {
@@ -77,12 +77,12 @@ bool is_on_target(const Workload& workload, const Member& member, Time now) {
   });
 }
 
-Targets held_targets(const Pass& pass, const Candidate& candidate) {
+Aims held_targets(const Pass& pass, const Candidate& candidate) {
   return with_floors(with_floors(targets_of(pass.vpa), pass.record.floors, pass.now), candidate.record.floors,
                      pass.now);
 }
 
-Fit fit_in_place(const Pass& pass, Candidate& candidate, const Targets& targets, const PodMemory& memory) {
+Fit fit_in_place(const Pass& pass, Candidate& candidate, const Aims& targets, const PodMemory& memory) {
   LimitFloors limits;
   for (const auto& [container, floor] : candidate.record.floors) {
     if (floor.size.limits.memory) {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "updater/refusals.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 namespace snug::planning {
 namespace {
@@ -34,7 +34,7 @@ bool set_aside_fixed_limits(const Pass& pass, Candidate& candidate, const Sizes&
 }
 
 Sizes wanted_in_place(const Pass& pass, Candidate& candidate) {
-  const Targets targets = held_targets(pass, candidate);
+  const Aims targets = held_targets(pass, candidate);
   Fit fit = fit_in_place(pass, candidate, targets, memory_of(*candidate.member));
   hold(candidate, fit.cuts);
   for (const Cut& cut : fit.cuts) {
@@ -70,8 +70,8 @@ void file_by_cost(const Pass& pass, Candidate& candidate, std::span<const Change
 }
 
 /// The requests that were deferred, as far as the node's free room goes.
-Targets targets_within(Totals room, std::span<const Obstacle> obstacles, Time now) {
-  Targets targets;
+Aims targets_within(Totals room, std::span<const Obstacle> obstacles, Time now) {
+  Aims targets;
   for (const Obstacle& obstacle : obstacles) {
     if (obstacle.reason != Reason::resize_deferred || !obstacle.wanted || now < obstacle.evict_from) {
       continue;
@@ -117,7 +117,7 @@ void sort_changes_by_cost(Pass& pass, Candidate& candidate) {
 
 void take_what_fits(Pass& pass, Candidate& candidate) {
   const std::optional<Totals> room = room_beside(candidate);
-  const Targets targets = room ? targets_within(*room, candidate.obstacles, pass.now) : Targets{};
+  const Aims targets = room ? targets_within(*room, candidate.obstacles, pass.now) : Aims{};
   if (targets.empty() || std::ranges::count(pass.filled_nodes, candidate.member->node) > 0) {
     return;
   }

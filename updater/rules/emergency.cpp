@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "model/quantity.h"
+#include "model/sizes.h"
 #include "updater/refusals.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 /// Each emergency sets a floor for the container's memory limit, to which `raise_to_floors` then resizes it.
 namespace snug::planning {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "model/quantity.h"
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 namespace snug::planning {
 namespace {
@@ -135,7 +135,7 @@ std::optional<Hold> admission_in_doubt(Pass& pass) {
 
 std::optional<Hold> may_not_evict(Pass& pass, Candidate& candidate, const Sizes& sizes, Reason reason) {
   const Surroundings& surroundings = surroundings_of(pass, candidate);
-  const Pod replacement = with_defaults(with_sizes(*candidate.pod, sizes), surroundings.limit_rules);
+  const Pod replacement = with_defaults(with_sizes(*candidate.pod, sizes), surroundings.limit_ranges);
   if (const auto refusal = admission_refusal(replacement, surroundings)) {
     return held(Reason::replacement_refused, refusal->detail);
   }
@@ -183,7 +183,7 @@ void recreate(Pass& pass, Candidate& candidate) {
   if (!evicts_pods(pass.vpa) || (resizes_pods(pass.vpa) && candidate.obstacles.empty() && !dying)) {
     return;
   }
-  const Targets targets = with_floors(targets_of(pass.vpa), pass.record.floors, pass.now);
+  const Aims targets = with_floors(targets_of(pass.vpa), pass.record.floors, pass.now);
   const Fit fit = fit_new(*candidate.pod, targets, pass.vpa, surroundings_of(pass, candidate), pass.now);
   const Changes changes = only_by_recreating(pass, candidate, fit.sizes);
   if (!resizes_pods(pass.vpa) || cannot_resize(pass.settings, *candidate.member)) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 /// Where it is free, a container's CPU request follows the load. Its limit stays with the held size.
 namespace snug::planning {
@@ -10,7 +10,7 @@ namespace {
 /// Or a LimitRange would refuse it.
 Millicores least_request_under(Millicores limit, const Surroundings& surroundings) {
   Millicores least;
-  for (const LimitRule& rule : surroundings.limit_rules) {
+  for (const LimitRangeItem& rule : surroundings.limit_ranges) {
     if (const auto ratio = rule.max_ratio_milli.cpu; ratio > 0) {
       least = std::max(least, scale_up(limit, 1000, *ratio));
     }
@@ -39,7 +39,7 @@ bool is_followed(const PodRecord& record, const Container& container) {
 
 void follow_load(const Pass& pass, Candidate& candidate, Sizes& sizes) {
   const Pod& pod = *candidate.pod;
-  Targets loads;
+  Aims loads;
   for (const Container& container : pod.containers) {
     if (const auto load = followed_cpu(pass.vpa, pod, container, pass.now);
         load && pass.now >= pass.record.no_following_until) {

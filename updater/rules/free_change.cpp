@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 /// Changes that restart nothing. Increases go at once; decreases take their time.
 namespace snug::planning {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 /// A kill, a crash loop or lost readiness soon after a decrease makes the size before it a floor.
 namespace snug::planning {

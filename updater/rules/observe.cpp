@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 namespace snug::planning {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "updater/refusals.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 /// Why a change cannot be made in place, known beforehand or from an earlier refusal.
 namespace snug::planning {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "updater/refusals.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 /// An eviction lasts until its replacement is Ready. If that arrives unchanged, more evictions would change nothing.
 namespace snug::planning {
@@ -27,7 +27,7 @@ bool arrived_unchanged(const Pass& pass, Candidate& newcomer, const Sizes& expec
   if (newcomer.record.resize || !misses(newcomer, pass.vpa, expected)) {
     return false;
   }
-  const Targets targets = with_floors(targets_of(pass.vpa), pass.record.floors, pass.now);
+  const Aims targets = with_floors(targets_of(pass.vpa), pass.record.floors, pass.now);
   return misses(newcomer, pass.vpa,
                 fit_new(*newcomer.pod, targets, pass.vpa, surroundings_of(pass, newcomer), pass.now).sizes);
 }

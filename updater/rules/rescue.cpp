@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "model/quantity.h"
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 namespace snug::planning {
 namespace {
@@ -23,7 +23,7 @@ Reason cause_of(const Candidate& candidate, const Change& change) {
 
 /// What it takes to bring `base` up to the floors that snug itself has set.
 Changes raises_needed(const Pass& pass, Candidate& candidate, const Sizes& base, std::optional<Bytes> room = {}) {
-  Targets targets;
+  Aims targets;
   LimitFloors limits;
   for (const auto& entry : candidate.record.floors) {
     const Resources& floor = entry.second.size;

@@ -67,8 +67,8 @@ void end_boost(Pass& pass, Candidate& candidate);
 /// The request that snug aims for, before `fit`; empty for a resource that it leaves alone.
 Amounts held_aim(const Vpa& vpa, const Pod& pod, const Container& container, Time now);
 bool is_on_target(const Workload& workload, const Member& member, Time now);
-Targets held_targets(const Pass& pass, const Candidate& candidate);
-Fit fit_in_place(const Pass& pass, Candidate& candidate, const Targets& targets, const PodMemory& memory);
+Aims held_targets(const Pass& pass, const Candidate& candidate);
+Fit fit_in_place(const Pass& pass, Candidate& candidate, const Aims& targets, const PodMemory& memory);
 std::string evidence_for(const Pass& pass, const Candidate& candidate, std::span<const Change> changes);
 
 // following.cpp

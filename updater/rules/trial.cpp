@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 /// `NotRequired` is no guarantee, so the first resize of each resource of each container goes to one pod.
 namespace snug::planning {

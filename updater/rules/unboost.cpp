@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 namespace snug::planning {
 namespace {
@@ -20,7 +20,7 @@ std::vector<std::string> boosts_over(Pass& pass, const Pod& pod) {
 /// To the target; or, where CPU has none or is not snug's to set, to what the pod would have had without a boost.
 Changes cpu_decreases(const Pass& pass, Candidate& candidate, const std::vector<std::string>& containers) {
   const Pod& pod = *candidate.pod;
-  const Targets targets = pass.vpa.mode == UpdateMode::off ? Targets{} : held_targets(pass, candidate);
+  const Aims targets = pass.vpa.mode == UpdateMode::off ? Aims{} : held_targets(pass, candidate);
   const Sizes fitted = fit_in_place(pass, candidate, targets, {}).sizes;
   Sizes to = fit_new(pod, targets, pass.vpa, surroundings_of(pass, candidate), pass.now).sizes;
   for (const Change& change : changes_between(pod, candidate.spec, fitted)) {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 namespace snug::planning {
 namespace {
@@ -49,8 +49,8 @@ PodMemory expected_memory(const Pass& pass, const Candidate& candidate) {
 }
 
 /// Only what snug enlarged goes back, and no further than it came.
-Targets targets_back_to(const Candidate& candidate, const Sizes& ran) {
-  Targets targets;
+Aims targets_back_to(const Candidate& candidate, const Sizes& ran) {
+  Aims targets;
   for (const auto& entry : ran) {
     for_each_resource([&]<Unit U>(U zero) {
       const auto had = entry.second.requests.of<U>();
@@ -79,7 +79,7 @@ void resize_back_if_unschedulable(Pass& pass, Candidate& candidate) {
                           !(previous && waits_until(pass, previous->changed + time_to_schedule));
   const PodMemory memory = expected_memory(pass, candidate);
   for (const Sizes& ran : sizes_that_ran(pass, candidate)) {
-    const Targets targets = targets_back_to(candidate, ran);
+    const Aims targets = targets_back_to(candidate, ran);
     if (targets.empty()) {
       continue;
     }

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/sizes.h"
 #include "updater/rules/rules.h"
-#include "updater/sizes.h"
 
 /// Upstream's reasons to disrupt a pod.
 namespace snug::planning {

@@ -98,10 +98,10 @@ ContainerPolicy random_policy(Dice& dice, const std::string& name) {
           .requests_only = dice.chance(20)};
 }
 
-LimitRule random_limit_rule(Dice& dice, bool whole_pod) {
-  LimitRule rule{.whole_pod = whole_pod,
-                 .min = dice.amounts(35, 10, whole_pod ? 400 : 100),
-                 .max = dice.amounts(45, whole_pod ? 1500 : 1000, whole_pod ? 5000 : 3000)};
+LimitRangeItem random_limit_rule(Dice& dice, bool whole_pod) {
+  LimitRangeItem rule{.whole_pod = whole_pod,
+                      .min = dice.amounts(35, 10, whole_pod ? 400 : 100),
+                      .max = dice.amounts(45, whole_pod ? 1500 : 1000, whole_pod ? 5000 : 3000)};
   for_each_resource([&]<Unit U>(U) {
     if (dice.chance(30)) {
       rule.max_ratio_milli.of<U>() = dice.between(10, 40) * 100;
@@ -131,7 +131,7 @@ Surroundings random_surroundings(Dice& dice) {
   Surroundings surroundings{.replicas = static_cast<int>(dice.between(1, 3)), .surge = dice.chance(50) ? 1 : 0};
   for (const bool whole_pod : {false, true}) {
     if (dice.chance(40)) {
-      surroundings.limit_rules.push_back(random_limit_rule(dice, whole_pod));
+      surroundings.limit_ranges.push_back(random_limit_rule(dice, whole_pod));
     }
   }
   for (const char* name : {"compute", "team"}) {

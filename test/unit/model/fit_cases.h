@@ -12,7 +12,7 @@ namespace snug::test {
 struct FitCase {
   Pod pod;
   Vpa vpa;
-  Targets targets;
+  Aims targets;
   PodMemory memory;
   Surroundings surroundings;  ///< Its quotas do not count `pod`.
 };

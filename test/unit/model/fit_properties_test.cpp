@@ -10,7 +10,7 @@ namespace {
 struct Trial {
   Trial(std::uint32_t seed, bool in_place)
       : given(random_fit_case(seed)), running(in_place), around(given.surroundings) {
-    before = running ? given.pod : with_defaults(given.pod, around.limit_rules);
+    before = running ? given.pod : with_defaults(given.pod, around.limit_ranges);
     if (running) {
       start(before, around);
     }
@@ -90,7 +90,7 @@ void can_be_created(const Trial& trial) {
 
 void can_be_scheduled(const Trial& trial) {
   const auto fits = [&](const Pod& pod) {
-    const Totals need = total_requests(with_defaults(pod, trial.around.limit_rules));
+    const Totals need = total_requests(with_defaults(pod, trial.around.limit_ranges));
     return std::ranges::any_of(trial.around.nodes.largest, [&](const Totals& room) { return covers(room, need); });
   };
   REQUIRE((!fits(trial.before) || fits(trial.after)));
@@ -109,7 +109,7 @@ void is_safe_while_running(const Trial& trial) {
   if (!trial.running || !trial.changed()) {
     return;
   }
-  const Pod stored = with_defaults(trial.after, trial.around.limit_rules);
+  const Pod stored = with_defaults(trial.after, trial.around.limit_ranges);
   REQUIRE(qos_of(stored) == qos_of(trial.before));
   trial.for_each_value([&]<Unit U>(const Container& was, const Resources& size, U) {
     REQUIRE((size.requests.of<U>() || !was.resources.requests.of<U>()));
@@ -175,7 +175,7 @@ TEST_CASE("a forged record never takes a request past the policy's bounds") {
   for (std::uint32_t seed = 0; seed < 500; ++seed) {
     FitCase given = random_fit_case(seed);
     given.vpa.policies = {policy().at_least(100_m).at_most(600_m).at_least(100_Mi).at_most(600_Mi)};
-    given.surroundings.limit_rules.clear();
+    given.surroundings.limit_ranges.clear();
     start(given.pod, given.surroundings);
     const std::array forgeries{Bytes(-1), 0_B, 1_B, 1_Gi, Bytes::max()};
     for (auto& [name, original] : given.pod.record.original) {

@@ -131,7 +131,7 @@ TEST_CASE("a deleted HPA counts while it is remembered") {
 TEST_CASE("the limit gives way to a LimitRange and a quota before the request does") {
   const auto given = pod(app.memory(64_Mi, 1_Gi));
   const auto wanted = vpa().with_target("app", 768_Mi);
-  Surroundings around{.limit_rules = {{.max = {.memory = 2560_Mi}}}};
+  Surroundings around{.limit_ranges = {{.max = {.memory = 2560_Mi}}}};
   check(created(given, wanted, around), app.memory(768_Mi, 2560_Mi), {Reason::limit_range});
 
   around.quotas = {{.name = "team", .hard = {.limits = {.memory = 2_Gi}}}};
@@ -142,12 +142,12 @@ TEST_CASE("the limit gives way to a LimitRange and a quota before the request do
 
 TEST_CASE("a LimitRange outranks the policy") {
   const auto wanted = vpa().with_target("app", 50_m).with_policy(policy().at_most(50_m));
-  check(created(pod(app.cpu(200_m)), wanted, {.limit_rules = {{.min = {.cpu = 100_m}}}}), app.cpu(100_m),
+  check(created(pod(app.cpu(200_m)), wanted, {.limit_ranges = {{.min = {.cpu = 100_m}}}}), app.cpu(100_m),
         {Reason::limit_range});
 }
 
 TEST_CASE("a LimitRange's ratio lowers the limit, or holds the request up under a fixed limit") {
-  const Surroundings around{.limit_rules = {{.max_ratio_milli = {.cpu = 2000}}}};
+  const Surroundings around{.limit_ranges = {{.max_ratio_milli = {.cpu = 2000}}}};
   auto given = pod(app.cpu(200_m, 400_m));
   check(resized(given, vpa().with_target("app", 50_m).with_policy(policy().only_requests()), around),
         app.cpu(200_m, 400_m), {Reason::limit_range});
@@ -158,7 +158,7 @@ TEST_CASE("a LimitRange's ratio lowers the limit, or holds the request up under 
 TEST_CASE("containers share a pod LimitRange's bounds to the last unit") {
   const auto two = pod({app.memory(100_Mi, 100_Mi), container("worker").memory(100_Mi, 100_Mi)});
   const Surroundings around{
-      .limit_rules = {{.whole_pod = true, .min = {.memory = 150_Mi + 1_B}, .max = {.memory = 600_Mi + 1_B}}}};
+      .limit_ranges = {{.whole_pod = true, .min = {.memory = 150_Mi + 1_B}, .max = {.memory = 600_Mi + 1_B}}}};
   const auto total_at = [&](Bytes target) {
     const Fit fit = created(two, vpa().with_target("app", target).with_target("worker", target), around);
     return total_requests(with_sizes(two, fit.sizes)).memory;
@@ -247,7 +247,7 @@ TEST_CASE("a request that equalled its limit leaves it only where that covers us
 }
 
 TEST_CASE("no resize brings in a default limit that is too low") {
-  const Surroundings around{.limit_rules = {{.defaults = {.limits = {.memory = 512_Mi}}}}};
+  const Surroundings around{.limit_ranges = {{.defaults = {.limits = {.memory = 512_Mi}}}}};
   const auto unlimited = app.cpu(100_m).memory(100_Mi);
   const auto wanted = vpa().with_target("app", 500_m);
   check(resized(pod(unlimited), wanted, around, 2_Gi), unlimited, {Reason::limit_range_defaults});
@@ -286,7 +286,7 @@ TEST_CASE("a boost passes maxAllowed, but not its cap, a fixed limit or a LimitR
   CHECK(boosted({.factor = 3}, policy(), 250_m) == app.cpu(250_m, 500_m).resources);
   CHECK(boosted({.factor = 3}, policy().only_requests()) == app.cpu(199_m, 200_m).resources);
   CHECK(boosted({.factor = 3}, policy().turned_off()) == app.cpu(100_m, 200_m).resources);
-  CHECK(boosted({.factor = 9}, policy(), none, {.limit_rules = {{.max = {.cpu = 500_m}}}}) ==
+  CHECK(boosted({.factor = 9}, policy(), none, {.limit_ranges = {{.max = {.cpu = 500_m}}}}) ==
         app.cpu(500_m, 500_m).resources);
 }
 

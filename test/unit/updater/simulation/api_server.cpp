@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "model/quantity.h"
+#include "model/sizes.h"
 #include "test/unit/updater/simulation/cluster.h"
-#include "updater/sizes.h"
 
 namespace snug::simulation {
 namespace {

@@ -90,7 +90,7 @@ void Cluster::create_pod() {
           .created = now,
           .containers = {setup.container}};
   if (admission_sizes_pods) {
-    const Targets targets = with_floors(targets_of(*vpa), vpa->record.floors, now);
+    const Aims targets = with_floors(targets_of(*vpa), vpa->record.floors, now);
     const Sizes sizes = fit_new(pod, targets, *vpa, surroundings_of(pod), now).sizes;
     pod.record = sizes == sizes_of(pod) ? PodRecord{} : PodRecord{.original = sizes_of(pod), .intended = sizes};
     pod = with_sizes(std::move(pod), sizes);

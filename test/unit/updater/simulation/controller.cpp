@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "updater/sizes.h"
+#include "model/sizes.h"
 
 namespace snug::simulation {
 namespace {

@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "model/quantity.h"
-#include "updater/sizes.h"
+#include "model/sizes.h"
 
 namespace snug::simulation {
 namespace {

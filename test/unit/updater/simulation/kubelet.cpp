@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "model/sizes.h"
 #include "test/unit/updater/simulation/cluster.h"
-#include "updater/sizes.h"
 
 /// The delays are those of a real 1.34 kubelet.
 namespace snug::simulation {

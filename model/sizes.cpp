@@ -1,4 +1,4 @@
-#include "updater/sizes.h"
+#include "model/sizes.h"
 
 #include <algorithm>
 
@@ -43,6 +43,25 @@ Sizes overlaid(Sizes base, const Sizes& over) {
 
 Resources highest(Resources a, const Resources& b) {
   for_each_value(a, b, [](auto& value, const auto& other) { value = std::max(value, other); });
+  return a;
+}
+
+Resources sum(Resources a, const Resources& b) {
+  for_each_value(a, b, [](auto& value, const auto& other) {
+    if (other) {
+      value = value ? *value + *other : *other;
+    }
+  });
+  return a;
+}
+
+Resources lowest(Resources a, const Resources& b) {
+  for_each_value(a, b, [](auto& value, const auto& other) { value = std::min(value, other); });
+  return a;
+}
+
+Resources above(Resources a, const Resources& b) {
+  for_each_value(a, b, [](auto& value, const auto& other) { value = value > other ? value : std::nullopt; });
   return a;
 }
 

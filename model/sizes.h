@@ -17,6 +17,15 @@ Sizes overlaid(Sizes base, const Sizes& over);
 /// Value by value; a missing one loses.
 Resources highest(Resources a, const Resources& b);
 
+/// Value by value; a missing one counts as zero.
+Resources sum(Resources a, const Resources& b);
+
+/// Value by value; missing where either is.
+Resources lowest(Resources a, const Resources& b);
+
+/// The values of `a` that are above those of `b`, or that `b` lacks.
+Resources above(Resources a, const Resources& b);
+
 /// Whether `a` is above `b` in any value that both have.
 bool exceeds(const Resources& a, const Resources& b);
 bool exceeds(const Sizes& a, const Sizes& b);

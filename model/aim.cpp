@@ -1,0 +1,177 @@
+#include "model/aim.h"
+
+#include "model/left_alone.h"
+#include "model/quantity.h"
+#include "model/sizes.h"
+
+namespace snug {
+namespace {
+
+Least after_trouble(const Container& container, const Template& origin, const Terms& terms) {
+  Least least{.reason = Reason::trouble_below_template};
+  if (const Trouble* trouble = find_in(terms.record.troubles, container.name)) {
+    for_each_resource([&]<Unit U>(U) {
+      if (terms.now < trouble->requests.of<U>()) {
+        least.size.requests.of<U>() = origin.proven.requests.of<U>();
+      }
+      if (terms.now < trouble->limits.of<U>()) {
+        least.size.limits.of<U>() = origin.proven.limits.of<U>();
+      }
+    });
+  }
+  return least;
+}
+
+/// A request that equals its limit in the template rises with that limit's floor.
+Resources own_floor(const Container& container, const Template& origin, const Terms& terms) {
+  Resources floor = floor_in(terms.pod_record.floors, container.name, terms.now);
+  if (origin.size.requests.memory == origin.size.limits.memory &&
+      !scaled_by_hpa(container.name, Resource::memory, terms)) {
+    floor.requests.memory = std::max(floor.requests.memory, floor.limits.memory);
+  }
+  return floor;
+}
+
+Resources shared_floor(const Container& container, const Terms& terms) {
+  return {.requests = floor_in(terms.record.floors, container.name, terms.now).requests};
+}
+
+/// `requests`, for the resources that an HPA scales on.
+Least under_hpa(const Amounts& requests, const Container& container, const Terms& terms) {
+  Least least{.reason = Reason::hpa_conflict};
+  for_each_resource([&]<Unit U>(U) {
+    if (scaled_by_hpa(container.name, U::resource, terms)) {
+      least.size.requests.of<U>() = requests.of<U>();
+    }
+  });
+  return least;
+}
+
+/// The first pods of a rollout are admitted before the updater has seen one, and so before it has recorded the raise.
+Resources raised_for_new(const Container& container, const Template& origin, const Terms& terms, const Peers& peers) {
+  Resources raised = lowest(floor_in(terms.record.raised, container.name, terms.now), origin.size);
+  if (terms.settings.min_history <= Duration{}) {
+    return raised;
+  }
+  if (const Resources* before = find_in(terms.record.templates, container.name)) {
+    return highest(raised, above(origin.size, *before));
+  }
+  for (const Peers::Cohort& cohort : peers.cohorts(container.name)) {
+    raised = highest(raised, above(origin.size, cohort.made_from));
+  }
+  return raised;
+}
+
+/// What snug gave the running pods counts; what an earlier template gave them does not. A DaemonSet's pods differ
+/// by node, so its one busy pod does not speak for the others.
+Resources size_while_young(const Container& container, const Template& origin, const Terms& terms, const Peers& peers) {
+  Resources size = origin.size;
+  for (const Peers::Cohort& cohort : peers.cohorts(container.name)) {
+    const Resources& running = is_owned_by(terms.pod, "apps", "DaemonSet") ? cohort.median : cohort.largest;
+    size = highest(size, above(running, cohort.made_from));
+  }
+  return size;
+}
+
+Amounts aim_above(const Leasts& leasts, const Container& container, const Terms& terms) {
+  const Amounts& target = target_of(terms.vpa, container.name);
+  const Amounts least = highest(leasts).requests;
+  Amounts aim;
+  for_each_resource([&]<Unit U>(U zero) {
+    if (policy_for(terms.vpa, container.name).controlled.of<U>() && target.of<U>() > zero) {
+      const bool by_hpa = scaled_by_hpa(container.name, U::resource, terms);
+      aim.of<U>() = by_hpa ? least.of<U>() : std::max(target.of<U>(), least.of<U>());
+    }
+  });
+  return aim;
+}
+
+Aims for_each_sized(const Terms& terms, const auto& aim_for) {
+  Aims aims;
+  for (const Container& container : terms.pod.containers) {
+    if (is_sized(container, terms.vpa, terms.pod_template)) {
+      aims.emplace(container.name, aim_for(container));
+    }
+  }
+  return aims;
+}
+
+}  // namespace
+
+Leasts leasts_of(const Container& container, const Terms& terms) {
+  const Template origin = template_of(container, terms);
+  const Resources& has = container.resources;
+  const Resources& raised = floor_in(terms.record.raised, container.name, terms.now);
+  // A request that another autoscaler lowered stays, so that taking over from it changes nothing.
+  const Resources returned = terms.pod.record.original.empty() ? has : highest(has, origin.proven);
+  return {{{highest(own_floor(container, origin, terms), shared_floor(container, terms)), Reason::floor},
+           after_trouble(container, origin, terms),
+           under_hpa(returned.requests, container, terms),
+           {lowest(lowest(raised, origin.size), has), Reason::template_raised},
+           {is_young(terms.vpa, container.name) ? has : Resources{}, Reason::low_confidence}}};
+}
+
+Leasts leasts_of_new(const Container& container, const Terms& terms, const Peers& peers) {
+  const Template origin = template_of(container, terms);
+  // It joins the others, as the HPA's average would jump if it came with another request.
+  const Peers::Cohort* cohort = peers.cohort(container.name, origin.size);
+  const Resources joined = overlaid(origin.size, {.requests = cohort != nullptr ? cohort->under_hpa : Amounts{}});
+  Least unproven{.reason = Reason::paused};
+  if (terms.paused) {
+    unproven.size.requests = peers.newest(container.name).requests;
+  }
+  if (is_young(terms.vpa, container.name)) {
+    unproven = {highest(unproven.size, size_while_young(container, origin, terms, peers)), Reason::low_confidence};
+  }
+  return {{{shared_floor(container, terms), Reason::floor},
+           after_trouble(container, origin, terms),
+           under_hpa(joined.requests, container, terms),
+           {raised_for_new(container, origin, terms, peers), Reason::template_raised},
+           unproven}};
+}
+
+Resources highest(const Leasts& leasts) {
+  Resources size;
+  for (const Least& least : leasts) {
+    size = least.size == Resources{} ? size : highest(size, least.size);
+  }
+  return size;
+}
+
+Amounts aim_of(const Container& container, const Terms& terms) {
+  if (!is_sized(container, terms.vpa, terms.pod_template)) {
+    return {};
+  }
+  const Amounts aim = aim_above(leasts_of(container, terms), container, terms);
+  return container.before_boost ? Amounts{.memory = aim.memory} : aim;
+}
+
+Aims aims_of(const Terms& terms) {
+  return for_each_sized(terms, [&](const Container& each) { return aim_of(each, terms); });
+}
+
+Aims aims_of_new(const Terms& terms, const Peers& peers) {
+  return for_each_sized(
+      terms, [&](const Container& each) { return aim_above(leasts_of_new(each, terms, peers), each, terms); });
+}
+
+std::vector<Cut> cuts_by(const Leasts& leasts, const Container& container, const Terms& terms) {
+  std::vector<Cut> cuts;
+  for (const Least& least : leasts) {
+    for_each_resource([&]<Unit U>(U) {
+      const auto target = target_of(terms.vpa, container.name).of<U>();
+      const auto request = least.size.requests.of<U>();
+      if (!target || !request || !policy_for(terms.vpa, container.name).controlled.of<U>()) {
+        return;
+      }
+      if (least.reason == Reason::hpa_conflict) {
+        cuts.push_back({container.name, U::resource, least.reason, "an HPA scales on its utilisation"});
+      } else if (request > target) {
+        cuts.push_back({container.name, U::resource, least.reason, "at least " + to_string(*request)});
+      }
+    });
+  }
+  return cuts;
+}
+
+}  // namespace snug

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "model/peers.h"
+#include "model/terms.h"
+
+/// The request that snug wants for a pod: the target, unless something keeps it higher.
+namespace snug {
+
+/// Values that a container does not go below, and why.
+struct Least {
+  Resources size;
+  Reason reason{};
+};
+
+/// All that keeps one container up. Most of them are empty.
+using Leasts = std::array<Least, 5>;
+
+Leasts leasts_of(const Container& container, const Terms& terms);
+/// For the pod that is being created, or the one that would replace it.
+Leasts leasts_of_new(const Container& container, const Terms& terms, const Peers& peers);
+
+Resources highest(const Leasts& leasts);
+
+/// Empty for a resource that snug leaves alone.
+Amounts aim_of(const Container& container, const Terms& terms);
+Aims aims_of(const Terms& terms);
+Aims aims_of_new(const Terms& terms, const Peers& peers);
+
+/// What keeps a container's request above its target.
+std::vector<Cut> cuts_by(const Leasts& leasts, const Container& container, const Terms& terms);
+
+template <Unit U>
+std::optional<U> within_policy(std::optional<U> request, const ContainerPolicy& policy) {
+  if (!request) {
+    return request;
+  }
+  return std::min(*std::max(request, policy.min_allowed.of<U>()), policy.max_allowed.of<U>().value_or(U::max()));
+}
+
+}  // namespace snug

@@ -1,0 +1,91 @@
+#include <algorithm>
+
+#include "model/aim.h"
+#include "model/fit/rules.h"
+#include "model/left_alone.h"
+#include "model/sizes.h"
+
+namespace snug::fitting {
+namespace {
+
+/// A new pod starts from the limit that its peers were raised to, or a rollout would undo the raise.
+template <Unit U>
+U inherited_limit(const Slot<U>& slot, const Terms& terms) {
+  const U most = max_allowed<U>(*slot.policy, terms.settings).value_or(U::max());
+  const U from_template = or_zero<U>(with_defaults(slot.origin.size, terms.limit_ranges).limits);
+  return std::max(from_template, std::min(or_zero<U>(slot.peers.limits), most));
+}
+
+template <Unit U>
+U own_peak(const Container& container, const Inputs& in) {
+  if constexpr (U::resource == Resource::memory) {
+    if (const RecentMemory* usage = in.running() ? find_in(in.ask->memory, container.name) : nullptr) {
+      return std::max(usage->latest, usage->peak);
+    }
+  }
+  return {};
+}
+
+template <Unit U>
+LimitFacts<U> facts_for(const Slot<U>& slot, const Container& given, U least, const Inputs& in) {
+  const U present = in.running() ? or_zero<U>(given.resources.limits) : inherited_limit(slot, in.terms);
+  LimitFacts<U> facts = limit_facts(given, in.terms, present, least, own_peak<U>(given, in));
+  if (in.running() && in.ask->only_what_must) {
+    facts.target = facts.peak = facts.after_kill = {};
+    facts.need.reset();
+    facts.returns = false;
+  }
+  if constexpr (U::resource == Resource::memory) {
+    if (in.running() && in.ask->most_memory_growth) {
+      facts.least = std::min(facts.least, present + *in.ask->most_memory_growth);
+    }
+  }
+  return facts;
+}
+
+template <Unit U>
+void open_slot(Draft& draft, Container& container, const Container& given, const Resources& least) {
+  const Inputs& in = draft.in;
+  const Terms& terms = in.terms;
+  const ContainerPolicy& policy = policy_for(terms.vpa, container.name);
+  const Amounts* aim = find_in(in.aims, container.name);
+  if (!policy.controlled.of<U>() || aim == nullptr || or_zero<U>(*aim) <= U{}) {
+    return;
+  }
+  Slot<U> slot{.container = &container,
+               .policy = &policy,
+               .had = container.resources,
+               .origin = template_of(given, terms),
+               .under_hpa = scaled_by_hpa(container.name, U::resource, terms)};
+  if (const Peers::Cohort* cohort = in.surroundings.peers->cohort(container.name, slot.origin.size)) {
+    slot.peers = cohort->median;
+  }
+  // A limit that is only a LimitRange's default is not in a running pod's spec yet, and is not snug's to add.
+  slot.writes_limit = !policy.requests_only && or_zero<U>((in.running() ? given : container).resources.limits) > U{};
+  slot.facts = facts_for(slot, given, or_zero<U>(least.limits), in);
+  container.resources.requests.of<U>() = aim->of<U>();
+  draft.slots.of<U>().push_back(slot);
+}
+
+}  // namespace
+
+void open_slots(Draft& draft, PerResource<bool> resources) {
+  const Inputs& in = draft.in;
+  const Terms& terms = in.terms;
+  for (std::size_t i = 0; i < draft.pod.containers.size(); ++i) {
+    const Container& given = terms.pod.containers[i];
+    if (!is_sized(given, terms.vpa, terms.pod_template) ||
+        !(in.running() || admission_sees(given, terms.pod_template))) {
+      continue;
+    }
+    const Resources least =
+        highest(in.running() ? leasts_of(given, terms) : leasts_of_new(given, terms, *in.surroundings.peers));
+    for_each_resource([&]<Unit U>(U) {
+      if (resources.of<U>()) {
+        open_slot<U>(draft, draft.pod.containers[i], given, least);
+      }
+    });
+  }
+}
+
+}  // namespace snug::fitting

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "model/pod.h"
+#include "model/settings.h"
+
+namespace snug {
+
+/// The container's latest run that has ended, whether or not it was restarted.
+const Termination* last_run(const Container& container);
+
+/// What ended a run.
+enum class Cause : std::uint8_t {
+  limit,  ///< The kernel, for the container's own memory limit.
+  node,   ///< The kernel, since the node itself ran out of memory.
+  probe,  ///< As far as the exit code shows.
+  other,
+};
+
+Cause cause_of(const Termination& run, const Pod& pod, const Container& container,
+               std::optional<Time> node_out_of_memory);
+
+/// The size under which `run` ended, which a resize may have changed since.
+Resources size_during(const Termination& run, const PodRecord& record, const Container& container);
+
+/// What a container is taken to need after it was killed while using `used`.
+Bytes bumped(Bytes used, const ContainerPolicy& policy, const Settings& settings);
+
+/// A leak must not eat the node, so one day's kills raise a limit no further than this.
+Bytes leak_cap(Bytes first_limit_today, std::optional<Bytes> template_limit);
+
+}  // namespace snug

@@ -1,0 +1,110 @@
+#include "model/peers.h"
+
+#include <algorithm>
+
+#include "model/fit/quota.h"
+#include "model/sizes.h"
+
+namespace snug {
+namespace {
+
+/// The sizes that go into one cohort.
+struct Gathered {
+  Resources made_from;
+  std::vector<Resources> sizes;
+  std::vector<Resources> under_hpa;
+};
+
+Resources without_boost(const Container& container) {
+  return container.before_boost ? part_of(container.resources, Resource::memory) : container.resources;
+}
+
+Resources median_of(std::span<const Resources> sizes) {
+  Resources median;
+  for (const auto side : {&Resources::requests, &Resources::limits}) {
+    for_each_resource([&]<Unit U>(U) {
+      std::vector<U> values;
+      for (const Resources& size : sizes) {
+        if (const auto value = (size.*side).of<U>()) {
+          values.push_back(*value);
+        }
+      }
+      if (const auto middle = values.begin() + std::ssize(values) / 2; middle != values.end()) {
+        std::ranges::nth_element(values, middle);
+        (median.*side).of<U>() = *middle;
+      }
+    });
+  }
+  return median;
+}
+
+void gather(std::vector<Gathered>& all, const Pod& pod, const Container& container, const Template& origin) {
+  auto found = std::ranges::find(all, origin.size, &Gathered::made_from);
+  if (found == all.end()) {
+    found = all.insert(found, {.made_from = origin.size});
+  }
+  const Resources size = without_boost(container);
+  found->sizes.push_back(size);
+  found->under_hpa.push_back(pod.record.original.empty() ? size : highest(size, origin.proven));
+}
+
+Peers::Cohort cohort_of(const Gathered& gathered) {
+  Peers::Cohort cohort{.made_from = gathered.made_from,
+                       .median = median_of(gathered.sizes),
+                       .under_hpa = median_of(gathered.under_hpa).requests};
+  for (const Resources& size : gathered.sizes) {
+    cohort.largest = highest(cohort.largest, size);
+  }
+  return cohort;
+}
+
+}  // namespace
+
+Peers::Peers(std::span<const Member> members, std::span<const LimitRangeItem> limit_ranges,
+             std::span<const Quota> quotas) {
+  ByName<std::vector<Gathered>> gathered;
+  for (const auto& [pod, pod_template] : members) {
+    for (const Quota& quota : quotas) {
+      if (pod->phase != Phase::succeeded && pod->phase != Phase::failed && in_scope(*pod, quota)) {
+        charges_[quota.name] = sum(charges_[quota.name], charge_of(*pod));
+      }
+    }
+    if (is_live(*pod)) {
+      live_.push_back(pod);
+      for (const Container& container : pod->containers) {
+        gather(gathered[container.name], *pod, container, template_of(*pod, container, pod_template, limit_ranges));
+      }
+    }
+  }
+  for (const auto& [container, all] : gathered) {
+    std::ranges::transform(all, std::back_inserter(cohorts_[container]), cohort_of);
+  }
+  if (const auto newest = std::ranges::max_element(live_, {}, &Pod::created); newest != live_.end()) {
+    for (const Container& container : (*newest)->containers) {
+      newest_[container.name] = without_boost(container);
+    }
+  }
+  std::ranges::sort(live_, {}, &Pod::uid);
+}
+
+std::span<const Peers::Cohort> Peers::cohorts(std::string_view container) const {
+  const auto* found = find_in(cohorts_, container);
+  return found == nullptr ? std::span<const Cohort>() : *found;
+}
+
+const Peers::Cohort* Peers::cohort(std::string_view container, const Resources& made_from) const {
+  const auto all = cohorts(container);
+  const auto found = std::ranges::find(all, made_from, &Cohort::made_from);
+  return found == all.end() ? nullptr : &*found;
+}
+
+const Resources& Peers::newest(std::string_view container) const { return size_of(newest_, container); }
+
+const Resources& Peers::charged_to(const Quota& quota) const { return size_of(charges_, quota.name); }
+
+const Pod* Peers::find(std::string_view uid) const {
+  const auto found = std::ranges::lower_bound(live_, uid, std::less<>(), &Pod::uid);
+  return found != live_.end() && (*found)->uid == uid ? *found : nullptr;
+}
+
+}  // namespace snug

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "model/template.h"
+
+namespace snug {
+
+/// What a workload's pods have together. It is summed once, so that sizing each of them takes constant time.
+class Peers {
+ public:
+  struct Member {
+    const Pod* pod = nullptr;
+    const PodTemplate* pod_template = nullptr;
+  };
+
+  /// One container in the live pods that were made from one template. A boost does not show in it.
+  struct Cohort {
+    Resources made_from;
+    Resources median;
+    Resources largest;
+    Amounts under_hpa;  ///< The median request, once those that snug lowered have returned to the template's.
+  };
+
+  Peers() = default;
+  /// `members` may be in any phase. Their pods outlive this.
+  Peers(std::span<const Member> members, std::span<const LimitRangeItem> limit_ranges, std::span<const Quota> quotas);
+
+  std::span<const Cohort> cohorts(std::string_view container) const;
+  /// Null if no live pod was made from that template.
+  const Cohort* cohort(std::string_view container, const Resources& made_from) const;
+
+  /// The container's size in the newest live pod, less a boosted resource.
+  const Resources& newest(std::string_view container) const;
+
+  /// What the pods take of that quota, those that are being deleted included.
+  const Resources& charged_to(const Quota& quota) const;
+
+  /// The live pod with that UID, or null.
+  const Pod* find(std::string_view uid) const;
+
+ private:
+  std::vector<const Pod*> live_;  ///< By UID.
+  ByName<std::vector<Cohort>> cohorts_;
+  Sizes newest_;
+  Sizes charges_;  ///< By the quota's name.
+};
+
+}  // namespace snug

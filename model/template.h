@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include "model/constraints.h"
+#include "model/owner.h"
+#include "model/pod.h"
+
+namespace snug {
+
+/// The size that a container would have without any autoscaler.
+struct Template {
+  Resources size;
+  /// A pod's author can write its record. This is as much of `size` as the owner or the pod's spec bears out, and so
+  /// all that a running pod is raised to.
+  Resources proven;
+  PerResource<bool> known;  ///< Otherwise `size` is only what snug first saw.
+};
+
+/// The size with which the pod reached snug's webhook, else the owner's, with LimitRange defaults.
+/// `pod_template` is that of the pod's nearest owner that has one, or null.
+Template template_of(const Pod& pod, const Container& container, const PodTemplate* pod_template,
+                     std::span<const LimitRangeItem> limit_ranges);
+
+/// As the API server stores them on creation and on any resize, with LimitRange defaults filled in.
+Resources with_defaults(Resources size, std::span<const LimitRangeItem> limit_ranges);
+Pod with_defaults(Pod pod, std::span<const LimitRangeItem> limit_ranges);
+
+}  // namespace snug
