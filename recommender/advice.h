@@ -64,6 +64,8 @@ struct Advice {
   Recommendation recommendation;
   /// Equal to the VPA's own for as long as that needs no rewriting.
   std::optional<Following> following;
+  /// The same: its values stay the VPA's own for as long as those are right.
+  Observed observed;
   std::vector<Note> notes;
   ByName<ContainerEvidence> evidence;
 };

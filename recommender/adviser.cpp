@@ -24,14 +24,14 @@ bool due_for_review(const Following& following, Time now) { return now >= follow
 
 /// Where usage is unknown, no size is out of bounds and the one in use stands.
 template <Unit U>
-void hold_if_unknown(Estimate<U>& estimate, const Holding& holding, bool stale) {
-  const U published = holding.published.of<U>().value_or(U{});
+void keep_if_unknown(Estimate<U>& estimate, const SizeInUse& in_use, bool stale) {
+  const U published = in_use.published.of<U>().value_or(U{});
   if (estimate.basis == Basis::unknown) {
-    estimate.observed = estimate.target = std::max(published, holding.requested.of<U>());
-    estimate.upper_bound = std::max(truncated<U>(most_units), estimate.target);
-  } else if (stale && published > estimate.target) {
+    estimate.observed = estimate.size = std::max(published, in_use.requested.of<U>());
+    estimate.upper_bound = std::max(truncated<U>(most_units), estimate.size);
+  } else if (stale && published > estimate.size) {
     estimate.basis = Basis::unknown;
-    estimate.observed = estimate.target = published;
+    estimate.observed = estimate.size = published;
     estimate.upper_bound = std::max(estimate.upper_bound, published);
   }
 }
@@ -42,9 +42,9 @@ bool lacks_upstreams_last_day(const CheckpointExtras& facts) {
 }
 
 /// A target made of the size in use and the pod's minimum would resize pods on no evidence.
-bool has_nothing_to_say(const Estimates& estimates, const Holding& holding) {
+bool has_nothing_to_say(const Estimates& estimates, const SizeInUse& in_use) {
   return estimates.cpu.basis == Basis::unknown && estimates.memory.basis == Basis::unknown &&
-         holding.published == Amounts{};
+         in_use.published == Amounts{};
 }
 
 std::optional<Time> if_ever(Time time) { return time > Time{} ? std::optional(time) : std::nullopt; }
@@ -57,9 +57,9 @@ ContainerEvidence evidence_of(const ContainerHistory& container, const Estimates
   for_each_resource([&]<Unit U>(U) {
     const Estimate<U>& estimate = estimates.of<U>();
     const U minimum = bounds.minimum().of<U>();
-    evidence.targets.of<U>() = {.basis = estimate.target < minimum ? Basis::minimum : estimate.basis,
+    evidence.targets.of<U>() = {.basis = estimate.size < minimum ? Basis::minimum : estimate.basis,
                                 .observed = estimate.observed,
-                                .estimate = std::max(estimate.target, minimum)};
+                                .estimate = std::max(estimate.size, minimum)};
   });
   return evidence;
 }
@@ -75,28 +75,28 @@ void Adviser::add(const ContainerHistory& container) {
   const ContainerPolicy& policy = policy_for(vpa_, container.name());
   const CheckpointExtras& facts = container.facts();
   const Replicas replicas = container.replicas();
-  const Holding holding = holding_of(container, replicas);
+  const SizeInUse in_use = in_use_of(container, replicas);
   const Bounds bounds(vpa_, container.name(), sharing_, settings_);
 
   const Treatment treatment{settings_, policy, algorithm, vpa_.mode};
-  Estimates estimates = container.estimate(treatment, holding);
+  Estimates estimates = container.estimate(treatment, in_use);
   const Bytes sampled = estimates.memory.observed;
-  hold_if_unknown(estimates.cpu, holding, is_stale(facts.last_cpu));
-  hold_if_unknown(estimates.memory, holding, is_stale(facts.last_memory) || lacks_upstreams_last_day(facts));
+  keep_if_unknown(estimates.cpu, in_use, is_stale(facts.last_cpu));
+  keep_if_unknown(estimates.memory, in_use, is_stale(facts.last_memory) || lacks_upstreams_last_day(facts));
   if (algorithm != Algorithm::classic) {
-    apply_floors(facts.floors, holding.free.cpu || boost_for(vpa_, container.name()), estimates);
+    apply_needs(facts.needs, in_use.free.cpu || boost_for(vpa_, container.name()), estimates);
   }
   if (algorithm != Algorithm::classic && treatment.caps_kills()) {
-    apply_cap(facts.floors, sampled, holding.published.memory, now_, estimates.memory);
+    apply_cap(facts.needs, sampled, in_use.published.memory, now_, estimates.memory);
   }
   note_stale_usage(container, policy, replicas);
-  if (has_nothing_to_say(estimates, holding)) {
+  if (has_nothing_to_say(estimates, in_use)) {
     return;
   }
   advice_.recommendation.emplace(container.name(), bounds.recommendation(estimates));
   advice_.evidence.emplace(container.name(), evidence_of(container, estimates, bounds));
 
-  if (algorithm == Algorithm::adaptive && holding.free.cpu && policy.controlled.cpu) {
+  if (algorithm == Algorithm::adaptive && in_use.free.cpu && policy.controlled.cpu) {
     follow(container, bounds);
   }
   note_kills_at_cap(container, policy, bounds);
@@ -113,22 +113,22 @@ Advice Adviser::finish() && {
   return std::move(advice_);
 }
 
-Holding Adviser::holding_of(const ContainerHistory& container, const Replicas& replicas) const {
-  Holding holding{.requested = replicas.requested};
+SizeInUse Adviser::in_use_of(const ContainerHistory& container, const Replicas& replicas) const {
+  SizeInUse in_use{.requested = replicas.requested};
   if (const auto published = vpa_.recommendation.find(container.name()); published != vpa_.recommendation.end()) {
-    holding.published = published->second.uncapped_target;
+    in_use.published = published->second.uncapped_target;
   }
   const auto verdicts = vpa_.record.verdicts.find(container.name());
   for_each_resource([&]<Unit U>(U) {
     const bool seen_to_restart =
         verdicts != vpa_.record.verdicts.end() && verdicts->second.of<U>() == Verdict::restarts;
-    holding.free.of<U>() = resizes_in_place(vpa_, settings_) && !replicas.restarts.of<U>() && !seen_to_restart;
+    in_use.free.of<U>() = resizes_in_place(vpa_, settings_) && !replicas.restarts.of<U>() && !seen_to_restart;
   });
   if (container.facts().inherited) {
     // Upstream's histogram knows a week that the hours do not.
-    holding.young_hours = 7UL * 24;
+    in_use.young_hours = 7UL * 24;
   }
-  return holding;
+  return in_use;
 }
 
 void Adviser::follow(const ContainerHistory& container, const Bounds& bounds) {

@@ -18,7 +18,7 @@ class Adviser {
   Advice finish() &&;
 
  private:
-  Holding holding_of(const ContainerHistory& container, const Replicas& replicas) const;
+  SizeInUse in_use_of(const ContainerHistory& container, const Replicas& replicas) const;
   bool is_stale(Time last_sample) const { return now_ - last_sample > settings_.stale_after; }
   void follow(const ContainerHistory& container, const Bounds& bounds);
   void note_stale_usage(const ContainerHistory& container, const ContainerPolicy& policy, const Replicas& replicas);

@@ -61,7 +61,7 @@ ContainerRecommendation Bounds::recommendation(const Estimates& estimates) const
   for_each_resource([&]<Unit U>(U) {
     if (policy_->controlled.of<U>()) {
       const Estimate<U>& estimate = estimates.of<U>();
-      result.uncapped_target.of<U>() = rounded(estimate.target);
+      result.uncapped_target.of<U>() = rounded(estimate.size);
       result.target.of<U>() = capped(*result.uncapped_target.of<U>());
       result.lower_bound.of<U>() = capped(rounded(estimate.lower_bound));
       result.upper_bound.of<U>() = capped(rounded(estimate.upper_bound));

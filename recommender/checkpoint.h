@@ -6,8 +6,8 @@
 #include <string>
 
 #include "model/units.h"
-#include "recommender/floors.h"
 #include "recommender/load.h"
+#include "recommender/needs.h"
 #include "recommender/week.h"
 
 namespace snug {
@@ -45,7 +45,7 @@ struct CheckpointExtras {
   Time last_run;  ///< Runs that ended by then have been looked at.
   Week week;
   Load load;
-  Floors floors;
+  Needs needs;
 
   bool operator==(const CheckpointExtras&) const = default;
 };

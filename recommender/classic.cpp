@@ -21,13 +21,13 @@ Estimate<U> estimate_from(const Histogram& histogram, const PercentileSettings& 
     return {};
   }
   const auto with_margin = [&](U base) { return base + scaled(base, margin); };
-  const auto [low, target, high] = histogram.percentiles({shares.lower_bound, shares.target, shares.upper_bound});
+  const auto [low, target, high] = histogram.percentiles({shares.lower_bound, shares.percentile, shares.upper_bound});
   const U observed = amount_of<U>(target);
   const double caution = 1 + 0.001 / confidence;
   return {
       .basis = Basis::percentile,
       .observed = observed,
-      .target = with_margin(observed),
+      .size = with_margin(observed),
       .lower_bound = scaled(with_margin(amount_of<U>(low)), 1 / (caution * caution)),
       .upper_bound = scaled(with_margin(amount_of<U>(high)), 1 + 1 / confidence),
   };

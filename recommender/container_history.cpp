@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "recommender/kills.h"
+#include "model/kill.h"
 
 namespace snug {
 namespace {
@@ -34,7 +34,7 @@ bool ContainerHistory::observe(const Pod& pod, const Container& container, const
   facts_.sidecar = container.kind == ContainerKind::native_sidecar;
   if (pod.created >= facts_.newest_pod) {
     facts_.newest_pod = pod.created;
-    facts_.floors.probed = probed_cpu(pod, container);
+    facts_.needs.probed = probed_cpu(pod, container);
   }
 
   Replica& replica = track(id_of(pod));
@@ -42,9 +42,9 @@ bool ContainerHistory::observe(const Pod& pod, const Container& container, const
   replica.requested = {.cpu = requests.cpu.value_or(0_m), .memory = requests.memory.value_or(0_B)};
   replica.restarts = container.restarts_on_resize;
   replica.running_since = is_live(pod) ? container.status.running_since.value_or(Time::max()) : Time::max();
-  replica.runtime_floor = runtime_floor(pod, container, treatment.policy);
-  if (replica.runtime_floor != facts_.floors.runtime) {
-    take_runtime_floor();
+  replica.runtime_need = runtime_need(pod, container, treatment.policy);
+  if (replica.runtime_need != facts_.needs.runtime) {
+    take_runtime_need();
   }
 
   const Termination* run = last_run(container);
@@ -53,10 +53,11 @@ bool ContainerHistory::observe(const Pod& pod, const Container& container, const
   }
   replica.last_run = run->finished;
   facts_.last_run = std::max(facts_.last_run, std::min(run->finished, now + 1h));
+  const Cause cause = cause_of(*run, pod, container, situation.node_out_of_memory);
   if (run->oom_killed) {
-    add_kill(replica, pod, container, node_ran_out(*run, situation.node_out_of_memory), treatment);
-  } else if (killed_by_probe(pod, container, *run)) {
-    add_slow_start(facts_.floors, container, now);
+    add_kill(replica, pod, container, cause == Cause::node, treatment);
+  } else if (cause == Cause::probe && run->finished - run->started <= 10min) {
+    add_slow_start(facts_.needs, container, now);
   }
   return run->oom_killed;
 }
@@ -88,8 +89,8 @@ ContainerHistory::Replica& ContainerHistory::track(PodId pod) {
                            {.pod = pod, .last_sample = loaded_samples_, .last_run = forgotten_runs_});
 }
 
-void ContainerHistory::take_runtime_floor() {
-  facts_.floors.runtime = std::ranges::max_element(replicas_, {}, &Replica::runtime_floor)->runtime_floor;
+void ContainerHistory::take_runtime_need() {
+  facts_.needs.runtime = std::ranges::max_element(replicas_, {}, &Replica::runtime_need)->runtime_need;
 }
 
 void ContainerHistory::keep_only(std::span<const PodId> pods) {
@@ -100,7 +101,7 @@ void ContainerHistory::keep_only(std::span<const PodId> pods) {
     std::erase_if(replicas_, gone);
     replicas_.shrink_to_fit();
     if (!replicas_.empty()) {
-      take_runtime_floor();
+      take_runtime_need();
     }
   }
   if (replicas_.empty() && !pods.empty()) {
@@ -113,7 +114,7 @@ void ContainerHistory::add_kill(Replica& replica, const Pod& pod, const Containe
                                 const Treatment& treatment) {
   const Termination& run = *last_run(container);
   const Time at = std::min(run.finished, last_seen_);
-  const std::optional<Bytes> limit = limit_hit(pod, container, run);
+  const std::optional<Bytes> limit = size_during(run, pod.record, container).limits.memory;
   // The request too may have been raised in answer to this very kill.
   const Bytes request =
       std::min(resources_in_force(container).requests.memory.value_or(0_B), limit.value_or(Bytes::max()));
@@ -129,10 +130,10 @@ void ContainerHistory::add_kill(Replica& replica, const Pod& pod, const Containe
   if (shared) {
     const Bytes used = limit.value_or(replica.window.usage_peak);
     const Bytes most =
-        limit && treatment.caps_kills() ? cap_kills(facts_.floors.kill_cap, pod, container, *limit, at) : Bytes::max();
-    snug::add_kill(facts_.floors, used, std::min(bumped(used, treatment.policy, treatment.settings), most));
+        limit && treatment.caps_kills() ? cap_kills(facts_.needs.kill_cap, pod, container, *limit, at) : Bytes::max();
+    snug::add_kill(facts_.needs, used, std::min(bumped(used, treatment.policy, treatment.settings), most));
     if (ended_starting(run)) {
-      facts_.floors.start_up.memory.add(std::min(used, most), at);
+      facts_.needs.start_up.memory.add(std::min(used, most), at);
     }
   }
 }
@@ -146,14 +147,14 @@ void ContainerHistory::add_eviction(Bytes used, Time at, const Treatment& treatm
   MemoryWindow window;
   classic_.add_kill(window, needed, at, treatment.memory_interval());
   if (!daemon_set_) {
-    snug::add_kill(facts_.floors, used, needed);
+    snug::add_kill(facts_.needs, used, needed);
   }
 }
 
-Estimates ContainerHistory::estimate(const Treatment& treatment, const Holding& holding) const {
+Estimates ContainerHistory::estimate(const Treatment& treatment, const SizeInUse& in_use) const {
   const Estimates classic = classic_.estimate(treatment.settings.estimate);
   return treatment.algorithm == Algorithm::classic ? classic
-                                                   : steady_estimate(summary_, open_memory_peak(), classic, holding);
+                                                   : steady_estimate(summary_, open_memory_peak(), classic, in_use);
 }
 
 Replicas ContainerHistory::replicas() const {
@@ -186,7 +187,7 @@ void ContainerHistory::load(const Checkpoint& checkpoint, Time now) {
   for (Time* time : {&facts_.last_cpu, &facts_.last_memory, &facts_.last_run, &facts_.last_eviction}) {
     *time = std::min(*time, now + 1h);
   }
-  facts_.floors.kill_cap.until = std::min(facts_.floors.kill_cap.until, now + 24h);
+  facts_.needs.kill_cap.until = std::min(facts_.needs.kill_cap.until, now + 24h);
   facts_.week.open = std::min(facts_.week.open, std::optional(std::chrono::ceil<std::chrono::hours>(now)));
   summary_ = summarise(facts_.week);
   loaded_samples_ = {.cpu = facts_.last_cpu, .memory = facts_.last_memory};

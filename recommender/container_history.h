@@ -52,8 +52,8 @@ class ContainerHistory {
   void add_past(std::span<const UsageSeries> pods, const Treatment& treatment);
   void add_eviction(Bytes used, Time at, const Treatment& treatment);
 
-  /// What the samples say, without the floors.
-  Estimates estimate(const Treatment& treatment, const Holding& holding) const;
+  /// What the samples say, without the needs.
+  Estimates estimate(const Treatment& treatment, const SizeInUse& in_use) const;
   Load load_now() const;
   Replicas replicas() const;
 
@@ -77,7 +77,7 @@ class ContainerHistory {
     Time running_since = Time::max();
     MemoryWindow window;
     Totals requested;
-    Bytes runtime_floor;
+    Bytes runtime_need;
     SlotUsage slot;
     LogAmount hour_peak = 0;
     PerResource<bool> restarts;
@@ -85,7 +85,7 @@ class ContainerHistory {
 
   bool accepts_runtime_class(const Pod& pod, const RecommenderSettings& settings);
   Replica& track(PodId pod);
-  void take_runtime_floor();
+  void take_runtime_need();
   void add_kill(Replica& replica, const Pod& pod, const Container& container, bool by_node, const Treatment& treatment);
   void add(Replica& replica, const UsageSample& sample, const Treatment& treatment);
   void add_cpu(Replica& replica, Millicores used, Time at);

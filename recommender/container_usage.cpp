@@ -32,7 +32,7 @@ void ContainerHistory::add_sample(const Pod& pod, const UsageSample& sample, con
   add(*replica, sample, treatment);
   const Container* container = find_container(pod, name_);
   if (container != nullptr && !daemon_set_ && sample.used.memory && is_starting(pod, *container, sample.at)) {
-    facts_.floors.start_up.memory.add(*sample.used.memory, sample.at);
+    facts_.needs.start_up.memory.add(*sample.used.memory, sample.at);
   }
 }
 
@@ -84,7 +84,7 @@ void ContainerHistory::advance_to(Time at) {
   for (Replica& replica : replicas_) {
     replica.hour_peak = 0;
   }
-  age(facts_.floors, move_on(facts_.week, at));
+  age(facts_.needs, move_on(facts_.week, at));
   summary_ = summarise(facts_.week);
 }
 

@@ -32,7 +32,7 @@ template <Unit U>
 struct Estimate {
   Basis basis = Basis::unknown;
   U observed;
-  U target;
+  U size;
   U lower_bound;
   U upper_bound;
 };
@@ -41,11 +41,11 @@ using Estimates = PerResource<Estimate<Millicores>, Estimate<Bytes>>;
 
 /// Makes `floor` the least target, and any request below it out of bounds.
 template <Unit U>
-void raise_to_floor(Estimate<U>& estimate, U floor, Basis basis, U observed) {
-  if (floor > estimate.target) {
+void raise_to(Estimate<U>& estimate, U floor, Basis basis, U observed) {
+  if (floor > estimate.size) {
     estimate.basis = basis;
     estimate.observed = observed;
-    estimate.target = floor;
+    estimate.size = floor;
   }
   estimate.lower_bound = std::max(estimate.lower_bound, floor);
   estimate.upper_bound = std::max(estimate.upper_bound, floor);

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/constraints.h"
+#include "model/owner.h"
 #include "model/pod.h"
 #include "model/usage.h"
 #include "model/vpa.h"
@@ -21,7 +23,9 @@ struct Treatment;
 /// What the recommender needs to know about a pod beyond the pod itself.
 struct PodSituation {
   bool daemon_set = false;
-  std::optional<Time> node_out_of_memory;  ///< When the pod's node itself last ran out.
+  std::optional<Time> node_out_of_memory;     ///< When the pod's node itself last ran out.
+  const PodTemplate* pod_template = nullptr;  ///< Of the pod's nearest owner that has one.
+  std::span<const LimitRangeItem> limit_ranges{};
 };
 
 /// One pod's past readings of one container, oldest first.

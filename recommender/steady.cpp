@@ -92,8 +92,8 @@ Estimate<Millicores> cpu_estimate(const WeekSummary& summary, Estimate<Millicore
     estimate.basis = Basis::busy_hours;
     estimate.observed = summary.busy_cpu;
   }
-  estimate.target = scaled(estimate.observed, cpu_margin);
-  estimate.lower_bound = std::min(estimate.lower_bound, estimate.target);
+  estimate.size = scaled(estimate.observed, cpu_margin);
+  estimate.lower_bound = std::min(estimate.lower_bound, estimate.size);
   return estimate;
 }
 
@@ -107,15 +107,15 @@ Estimate<Bytes> memory_estimate(const WeekSummary& summary, std::optional<Bytes>
                               : scaled(peak, std::sqrt(summary.margin));
   return {.basis = Basis::peak,
           .observed = peak,
-          .target = std::max(expected, scaled(peak, free ? least_margin : least_costly_margin)),
+          .size = std::max(expected, scaled(peak, free ? least_margin : least_costly_margin)),
           .lower_bound = scaled(peak, least_margin)};
 }
 
 template <Unit U>
 void raise_while_young(Estimate<U>& estimate, U least, Basis basis) {
-  if (least > estimate.target) {
+  if (least > estimate.size) {
     estimate.basis = basis;
-    estimate.target = least;
+    estimate.size = least;
   }
 }
 
@@ -135,25 +135,26 @@ WeekSummary summarise(const Week& week) {
 }
 
 Estimates steady_estimate(const WeekSummary& summary, std::optional<Bytes> open_peak, const Estimates& classic,
-                          const Holding& holding) {
-  Estimates held{.cpu = cpu_estimate(summary, classic.cpu),
-                 .memory = memory_estimate(summary, open_peak, holding.free.memory)};
-  if (summary.hours <= holding.young_hours) {
-    raise_while_young(held.cpu, classic.cpu.target, Basis::young_history);
-    raise_while_young(held.memory, classic.memory.target, Basis::young_history);
+                          const SizeInUse& in_use) {
+  Estimates estimates{.cpu = cpu_estimate(summary, classic.cpu),
+                      .memory = memory_estimate(summary, open_peak, in_use.free.memory)};
+  if (summary.hours <= in_use.young_hours) {
+    raise_while_young(estimates.cpu, classic.cpu.size, Basis::young_history);
+    raise_while_young(estimates.memory, classic.memory.size, Basis::young_history);
   }
-  if (summary.hours < cautious_hours && held.memory.basis != Basis::unknown) {
-    const Bytes owned = holding.published.memory.value_or(holding.requested.memory);
-    raise_while_young(held.memory, std::min(owned, scaled(held.memory.target, cautious_factor)), Basis::young_history);
+  if (summary.hours < cautious_hours && estimates.memory.basis != Basis::unknown) {
+    const Bytes owned = in_use.published.memory.value_or(in_use.requested.memory);
+    raise_while_young(estimates.memory, std::min(owned, scaled(estimates.memory.size, cautious_factor)),
+                      Basis::young_history);
   }
   for_each_resource([&]<Unit U>(U) {
-    Estimate<U>& estimate = held.of<U>();
+    Estimate<U>& estimate = estimates.of<U>();
     if (estimate.basis != Basis::unknown) {
-      estimate.target = settled(estimate.target, holding.published.of<U>(), holding.free.of<U>());
-      estimate.upper_bound = upper_bound_of(estimate.target, summary.hours);
+      estimate.size = settled(estimate.size, in_use.published.of<U>(), in_use.free.of<U>());
+      estimate.upper_bound = upper_bound_of(estimate.size, summary.hours);
     }
   });
-  return held;
+  return estimates;
 }
 
 }  // namespace snug

@@ -21,7 +21,7 @@ struct WeekSummary {
 WeekSummary summarise(const Week& week);
 
 /// How a held size will be used.
-struct Holding {
+struct SizeInUse {
   /// Whether a change costs no restart. Where it does, sizes are roomier and change more rarely.
   PerResource<bool> free;
   Amounts published;  ///< The last uncapped target, which stands while it is close enough.
@@ -30,8 +30,8 @@ struct Holding {
   std::size_t young_hours = 24;
 };
 
-/// The held size, before floors. `open_peak` is the memory peak of the hour that is not in `summary` yet.
+/// The held size, before needs. `open_peak` is the memory peak of the hour that is not in `summary` yet.
 Estimates steady_estimate(const WeekSummary& summary, std::optional<Bytes> open_peak, const Estimates& classic,
-                          const Holding& holding);
+                          const SizeInUse& in_use);
 
 }  // namespace snug

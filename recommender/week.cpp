@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::int64_t longest_gap = 24;
 
-/// `older` followed by `newer`, cut to the week's length and holding no spare capacity.
+/// `older` followed by `newer`, cut to the week's length and with no spare capacity.
 std::vector<LogAmount> joined(const std::vector<LogAmount>& older, const std::vector<LogAmount>& newer) {
   std::vector<LogAmount> hours(std::min(older.size() + newer.size(), Week::length));
   const auto older_end = std::copy_backward(newer.begin(), newer.end(), hours.end());

@@ -40,21 +40,21 @@ void each_field(auto& extras, const auto& field) {
   field("loadDeviation", extras.load.deviation);
   field("loadLatest", extras.load.latest);
   field("loadSlots", extras.load.slots);
-  field("startCpu", extras.floors.start_up.cpu.latest);
-  field("startCpuEarlier", extras.floors.start_up.cpu.earlier);
-  field("startCpuSince", extras.floors.start_up.cpu.since);
-  field("startMemory", extras.floors.start_up.memory.latest);
-  field("startMemoryEarlier", extras.floors.start_up.memory.earlier);
-  field("startMemorySince", extras.floors.start_up.memory.since);
-  field("probedRequest", extras.floors.probed.request);
-  field("probedLimit", extras.floors.probed.limit);
-  field("runtimeMemory", extras.floors.runtime);
-  field("killedAt", extras.floors.killed_at);
-  field("afterKill", extras.floors.after_kill);
-  field("killHoursLeft", extras.floors.kill_hours_left);
-  field("killCapUntil", extras.floors.kill_cap.until);
-  field("killCapLimit", extras.floors.kill_cap.limit);
-  field("killCapRequest", extras.floors.kill_cap.request);
+  field("startCpu", extras.needs.start_up.cpu.latest);
+  field("startCpuEarlier", extras.needs.start_up.cpu.earlier);
+  field("startCpuSince", extras.needs.start_up.cpu.since);
+  field("startMemory", extras.needs.start_up.memory.latest);
+  field("startMemoryEarlier", extras.needs.start_up.memory.earlier);
+  field("startMemorySince", extras.needs.start_up.memory.since);
+  field("probedRequest", extras.needs.probed.request);
+  field("probedLimit", extras.needs.probed.limit);
+  field("runtimeMemory", extras.needs.runtime);
+  field("killedAt", extras.needs.killed_at);
+  field("afterKill", extras.needs.after_kill);
+  field("killHoursLeft", extras.needs.kill_hours_left);
+  field("killCapUntil", extras.needs.kill_cap.until);
+  field("killCapLimit", extras.needs.kill_cap.limit);
+  field("killCapRequest", extras.needs.kill_cap.request);
 }
 
 struct Corrupt : std::runtime_error {

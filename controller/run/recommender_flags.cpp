@@ -11,7 +11,7 @@ namespace {
 
 void declare_percentiles(Flags& flags, Resource resource, PercentileSettings& settings) {
   const std::string_view name = name_of(resource);
-  flags.add(fmt::format("--target-{}-percentile", name), settings.target,
+  flags.add(fmt::format("--target-{}-percentile", name), settings.percentile,
             fmt::format("Share of {} usage that the target covers", name), 0, 1);
   flags.add(fmt::format("--recommendation-lower-bound-{}-percentile", name), settings.lower_bound,
             "The same for the lower bound", 0, 1);
@@ -33,6 +33,27 @@ void declare_estimate(Flags& flags, EstimateSettings& settings) {
             "Intervals after which a removed container's history is dropped", 1);
 }
 
+void declare_limits_and_history(Flags& flags, Settings& settings) {
+  flags.add({.names = "--limits",
+             .help = "The limit rule for VPAs without snug.vpa/limits: Keep, Fit, Proportional, or one for each "
+                     "resource, as in cpu=Keep,memory=Fit. Unset: Keep, but Proportional for classic and for another "
+                     "recommender's targets",
+             .type = "RULES",
+             .set = [&settings](const std::string& text) {
+               const std::optional<LimitRules> rules = parse_limit_rules(text);
+               if (!rules) {
+                 throw std::invalid_argument(
+                     fmt::format("\"{}\" is not Keep, Fit, Proportional, or a list such as cpu=Keep,memory=Fit", text));
+               }
+               settings.limits = *rules;
+             }});
+  flags.add("--min-history", settings.min_history,
+            "History that a container needs before anything falls, for VPAs without snug.vpa/min-history", Duration{});
+  flags.add("--min-limit-history", settings.min_limit_history,
+            "History that a container needs before the rule Fit lowers a limit, or any raised limit falls back",
+            Duration{});
+}
+
 }  // namespace
 
 void declare_recommender_flags(Flags& flags, RecommenderSettings& settings) {
@@ -46,6 +67,7 @@ void declare_recommender_flags(Flags& flags, RecommenderSettings& settings) {
                  throw std::invalid_argument(fmt::format("\"{}\" is not one of classic, steady, adaptive", text));
                }
              }});
+  declare_limits_and_history(flags, settings);
   flags.add("--oom-bump-up-ratio", settings.oom_bump_ratio, "Growth of memory after an OOM kill", 1, 1000);
   flags.add("--oom-min-bump-up-bytes", settings.oom_min_bump, "Least growth of memory after an OOM kill");
   flags.add("--pod-recommendation-min-cpu-millicores", settings.pod_min_millicores,

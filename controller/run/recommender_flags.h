@@ -5,7 +5,7 @@
 
 namespace snug {
 
-/// `--algorithm`, and upstream's flags for the estimate, memory, bounds and format.
+/// `--algorithm`, `--limits`, the least histories, and upstream's flags for the estimate, memory, bounds and format.
 void declare_recommender_flags(Flags& flags, RecommenderSettings& settings);
 
 }  // namespace snug

@@ -1,4 +1,4 @@
-#include "recommender/floors.h"
+#include "recommender/needs.h"
 
 #include <algorithm>
 
@@ -44,7 +44,7 @@ ProbedCpu probed_cpu(const Pod& pod, const Container& container) {
   return ProbedCpu{.request = original.requests.cpu.value_or(*original.limits.cpu), .limit = *original.limits.cpu};
 }
 
-Bytes runtime_floor(const Pod& pod, const Container& container, const ContainerPolicy& policy) {
+Bytes runtime_need(const Pod& pod, const Container& container, const ContainerPolicy& policy) {
   if (const auto declared = declared_memory(container.runtime)) {
     return *declared;
   }
@@ -56,9 +56,9 @@ Bytes runtime_floor(const Pod& pod, const Container& container, const ContainerP
   return original.requests.memory > 0_B ? *original.requests.memory : *original.limits.memory;
 }
 
-void add_slow_start(Floors& floors, const Container& container, Time at) {
-  if (const auto limit = resources_in_force(container).limits.cpu; limit && floors.probed.limit > 0_m) {
-    floors.start_up.cpu.add(std::min(*limit * 2, std::max(floors.probed.limit, boot_limit)), at);
+void add_slow_start(Needs& needs, const Container& container, Time at) {
+  if (const auto limit = resources_in_force(container).limits.cpu; limit && needs.probed.limit > 0_m) {
+    needs.start_up.cpu.add(std::min(*limit * 2, std::max(needs.probed.limit, boot_limit)), at);
   }
 }
 
@@ -75,39 +75,38 @@ Bytes cap_kills(KillCap& cap, const Pod& pod, const Container& container, Bytes 
   return cap.request;
 }
 
-void apply_cap(const Floors& floors, Bytes sampled, std::optional<Bytes> published, Time now,
-               Estimate<Bytes>& estimate) {
-  if (const KillCap& cap = floors.kill_cap; now < cap.until) {
+void apply_cap(const Needs& needs, Bytes sampled, std::optional<Bytes> published, Time now, Estimate<Bytes>& estimate) {
+  if (const KillCap& cap = needs.kill_cap; now < cap.until) {
     const Bytes used = std::min(cap.limit, scaled(sampled, start_up_margin));
-    const Bytes most = std::max({cap.request, used, floors.runtime, published.value_or(0_B)});
-    estimate.target = std::min(estimate.target, most);
+    const Bytes most = std::max({cap.request, used, needs.runtime, published.value_or(0_B)});
+    estimate.size = std::min(estimate.size, most);
     estimate.lower_bound = std::min(estimate.lower_bound, most);
   }
 }
 
-void add_kill(Floors& floors, Bytes killed_at, Bytes needed) {
-  floors.killed_at = std::max(floors.killed_at, killed_at);
-  floors.after_kill = std::max(floors.after_kill, needed);
-  floors.kill_hours_left = Week::length;
+void add_kill(Needs& needs, Bytes killed_at, Bytes needed) {
+  needs.killed_at = std::max(needs.killed_at, killed_at);
+  needs.after_kill = std::max(needs.after_kill, needed);
+  needs.kill_hours_left = Week::length;
 }
 
-void age(Floors& floors, std::size_t hours) {
-  floors.kill_hours_left = std::max<std::int64_t>(floors.kill_hours_left - static_cast<std::int64_t>(hours), 0);
-  if (floors.kill_hours_left == 0) {
-    floors.killed_at = floors.after_kill = {};
+void age(Needs& needs, std::size_t hours) {
+  needs.kill_hours_left = std::max<std::int64_t>(needs.kill_hours_left - static_cast<std::int64_t>(hours), 0);
+  if (needs.kill_hours_left == 0) {
+    needs.killed_at = needs.after_kill = {};
   }
 }
 
-void apply_floors(const Floors& floors, bool boots_apart, Estimates& estimates) {
-  const Bytes start_up = floors.start_up.memory.value();
-  raise_to_floor(estimates.memory, scaled(start_up, start_up_margin), Basis::start_up, start_up);
-  raise_to_floor(estimates.memory, floors.runtime, Basis::runtime, floors.runtime);
-  raise_to_floor(estimates.memory, floors.after_kill, Basis::kill, floors.killed_at);
-  if (floors.probed.limit > 0_m) {
-    const Millicores trusted = boots_apart ? 0_m : std::min(floors.probed.limit, boot_limit);
-    const Millicores limit = std::max(trusted, floors.start_up.cpu.value());
-    const Millicores request = scale_up(limit, floors.probed.request.count(), floors.probed.limit.count());
-    raise_to_floor(estimates.cpu, request, Basis::start_up, request);
+void apply_needs(const Needs& needs, bool boots_apart, Estimates& estimates) {
+  const Bytes start_up = needs.start_up.memory.value();
+  raise_to(estimates.memory, scaled(start_up, start_up_margin), Basis::start_up, start_up);
+  raise_to(estimates.memory, needs.runtime, Basis::runtime, needs.runtime);
+  raise_to(estimates.memory, needs.after_kill, Basis::kill, needs.killed_at);
+  if (needs.probed.limit > 0_m) {
+    const Millicores trusted = boots_apart ? 0_m : std::min(needs.probed.limit, boot_limit);
+    const Millicores limit = std::max(trusted, needs.start_up.cpu.value());
+    const Millicores request = scale_up(limit, needs.probed.request.count(), needs.probed.limit.count());
+    raise_to(estimates.cpu, request, Basis::start_up, request);
   }
 }
 

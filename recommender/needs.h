@@ -47,7 +47,7 @@ struct KillCap {
 };
 
 /// What a container needs whatever it uses now.
-struct Floors {
+struct Needs {
   /// For CPU, the limit that probe kills have asked for.
   PerResource<StartUpPeak<Millicores>, StartUpPeak<Bytes>> start_up;
   ProbedCpu probed;
@@ -57,7 +57,7 @@ struct Floors {
   std::int64_t kill_hours_left = 0;
   KillCap kill_cap;
 
-  bool operator==(const Floors&) const = default;
+  bool operator==(const Needs&) const = default;
 };
 
 /// Whether the container was still starting at that time.
@@ -69,25 +69,24 @@ bool ended_starting(const Termination& run);
 ProbedCpu probed_cpu(const Pod& pod, const Container& container);
 
 /// The request below which the container's runtime would not have the memory that it counts on; zero if none.
-Bytes runtime_floor(const Pod& pod, const Container& container, const ContainerPolicy& policy);
+Bytes runtime_need(const Pod& pod, const Container& container, const ContainerPolicy& policy);
 
 /// A probe ended the container's start-up, under the CPU limit that it still has.
-void add_slow_start(Floors& floors, const Container& container, Time at);
+void add_slow_start(Needs& needs, const Container& container, Time at);
 
 /// Starts a day's cap from the limit that was `hit`, unless one is running. Gives the most that the request may be.
 Bytes cap_kills(KillCap& cap, const Pod& pod, const Container& container, Bytes hit, Time at);
 
 /// Usage that presses on a limit raises the estimate too, so the cap binds all of it. It leaves room for `published`,
 /// for the runtime and for `sampled`, the peak that was really seen.
-void apply_cap(const Floors& floors, Bytes sampled, std::optional<Bytes> published, Time now,
-               Estimate<Bytes>& estimate);
+void apply_cap(const Needs& needs, Bytes sampled, std::optional<Bytes> published, Time now, Estimate<Bytes>& estimate);
 
-void add_kill(Floors& floors, Bytes killed_at, Bytes needed);
+void add_kill(Needs& needs, Bytes killed_at, Bytes needed);
 
 /// The week has moved on by that many hours.
-void age(Floors& floors, std::size_t hours);
+void age(Needs& needs, std::size_t hours);
 
 /// `boots_apart` says that new pods get more CPU than the target until they are up.
-void apply_floors(const Floors& floors, bool boots_apart, Estimates& estimates);
+void apply_needs(const Needs& needs, bool boots_apart, Estimates& estimates);
 
 }  // namespace snug
