@@ -61,6 +61,9 @@ struct ContainerBuilder : Container, Fluent<ContainerBuilder> {
   ContainerBuilder jvm(std::optional<Bytes> max_heap = none) const {
     return with([&](Container& c) { c.runtime = {.jvm = true, .max_heap = max_heap}; });
   }
+  ContainerBuilder probed() const {
+    return with([](Container& c) { c.has_liveness_probe = true; });
+  }
 };
 
 inline ContainerBuilder container(std::string name) { return {Container{.name = std::move(name)}}; }
@@ -71,6 +74,19 @@ struct PodBuilder : Pod, Fluent<PodBuilder> {
   }
   PodBuilder labelled(const std::string& name, const std::string& value) const {
     return with([&](Pod& p) { p.labels.emplace_back(name, value); });
+  }
+  PodBuilder owned_by(const std::string& group, const std::string& kind) const {
+    return with([&](Pod& p) { p.owner = OwnerRef{group, kind, "web"}; });
+  }
+  /// It reached snug's webhook at its present size.
+  PodBuilder from_webhook() const {
+    return with([](Pod& p) { p.record = {.original = sizes_of(p), .from_webhook = true, .intended = sizes_of(p)}; });
+  }
+  /// The same, but that one container arrived as `origin`, and snug gave it its present size.
+  PodBuilder from_webhook(const Container& origin) const {
+    return (record.from_webhook ? *this : from_webhook()).with([&](Pod& p) {
+      p.record.original[origin.name] = origin.resources;
+    });
   }
   /// Scheduled and Ready, with its spec in force.
   PodBuilder running(Time since = noon - std::chrono::hours(24)) const {
@@ -134,11 +150,42 @@ struct VpaBuilder : Vpa, Fluent<VpaBuilder> {
       }
     });
   }
+  /// Changes what snug's recommender has observed of the container. Without any, targets are another recommender's.
+  VpaBuilder observing(const std::string& name, const auto& change) const {
+    return with([&](Vpa& v) {
+      v.observed = v.observed.value_or(Observed{});
+      change(v.observed->containers[name]);
+    });
+  }
+  /// Less than `--min-history`, with those peaks.
+  template <Unit... U>
+  VpaBuilder young(const std::string& name, U... peaks) const {
+    return observing(name, [&](ContainerObserved& seen) {
+      seen.young = true;
+      seen.long_history = {};
+      ((seen.peak.of<U>() = peaks), ...);
+    });
+  }
+  /// Enough for requests to fall.
+  template <Unit... U>
+  VpaBuilder with_a_day_of(const std::string& name, U... peaks) const {
+    return young(name, peaks...).observing(name, [](ContainerObserved& seen) { seen.young = false; });
+  }
+  /// Enough for limits to fall too.
+  template <Unit... U>
+  VpaBuilder with_a_week_of(const std::string& name, U... peaks) const {
+    return with_a_day_of(name, peaks...).observing(name, [](ContainerObserved& seen) {
+      seen.long_history = {true, true};
+    });
+  }
+  VpaBuilder with_limits(LimitRule rule) const {
+    return with([&](Vpa& v) { v.limits = {rule, rule}; });
+  }
 };
 
 /// A VPA for the Deployment `web`.
 inline VpaBuilder vpa(UpdateMode mode = UpdateMode::in_place_or_recreate) {
-  return {Vpa{.key = {"shop", "web"}, .uid = "uid-web", .target = {"apps", "Deployment", "web"}, .mode = mode}};
+  return {Vpa{.key = {"shop", "web"}, .uid = "uid-web", .target_ref = {"apps", "Deployment", "web"}, .mode = mode}};
 }
 
 }  // namespace snug::test
