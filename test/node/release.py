@@ -23,6 +23,7 @@ _VALUES = {
         "--updater-interval=10s",
         "--decrease-cooldown=1s",
         "--decrease-soak=1s",
+        "--canary-wait=10s",
         # Only a PDB limits how many pods are down.
         "--eviction-tolerance=1",
     ],

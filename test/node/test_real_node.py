@@ -6,10 +6,11 @@ from node.real_node import PATIENCE
 from node.workloads import holding
 from support.api import path_of
 from support.handles import Handle, size
+from support.history import A_WEEK, give_history
 from support.quantity import Mi
 from support.waiting import consistently, eventually
 
-#: The test writes such a VPA's target itself.
+#: The test writes such a VPA's target itself. It is never young, and limits keep their ratio to it.
 SCRIPTED = {"recommenders": [{"name": "test"}]}
 #: Seconds between two looks. Each takes CPU from the guest.
 PAUSE = 2
@@ -59,17 +60,48 @@ def test_snug_runs_unprivileged_with_certificates_of_its_own(node, snug):
 
 
 def test_real_usage_sizes_a_running_pod_and_the_next_one_at_admission(node, snug, ns):
-    web = start(ns, holding(300, cpu="10m", memory="200Mi/400Mi"))
+    web = start(ns, holding(300, cpu="10m", memory="200Mi/340Mi"))
     soon(lambda: uses(node, web, 300))
     processes = cgroups(node, web)[1].processes
 
     vpa = ns.vpa(web, policies=[{"maxAllowed": {"cpu": "200m", "memory": "600Mi"}}])
 
     soon(lambda: vpa.target().memory > 300 * Mi)
-    soon(lambda: all(each.memory_limit > 600 * Mi for each in cgroups(node, web)))
+    # A fifth above the peak or at the target, and without a kill at most half above the template's.
+    soon(lambda: all(360 * Mi <= each.memory_limit <= 510 * Mi for each in cgroups(node, web)))
+    soon(lambda: web.sizes()[0].memory > 300 * Mi)
     assert cgroups(node, web)[1].processes == processes
-    admitted = ns.pod("next", holding(300, cpu="10m", memory="200Mi/400Mi"), owner=replica_set(ns), dry_run=True)
+    admitted = ns.pod("next", holding(300, cpu="10m", memory="200Mi/340Mi"), owner=replica_set(ns), dry_run=True)
     assert admitted.spec_size().memory > 300 * Mi
+
+
+def test_a_week_of_history_lowers_the_requests_and_a_spike_far_above_them_kills_nothing(node, snug, ns):
+    signals = f"/tmp/{ns.name}"
+    web = start(
+        ns,
+        holding(
+            600,
+            first="until [ -e /signals/spike ]; do sleep 2; done",
+            cpu="300m/1",
+            memory="640Mi/800Mi",
+            volumeMounts=[{"name": "signals", "mountPath": "/signals"}],
+        ),
+        volumes=[{"name": "signals", "hostPath": {"path": signals, "type": "DirectoryOrCreate"}}],
+    )
+    before = soon(lambda: cgroups(node, web))[1]
+    give_history(ns, "web", A_WEEK, cpu="20m", memory="20Mi")
+
+    ns.vpa(web)
+
+    soon(lambda: web.sizes()[0].memory <= 250 * Mi and cgroups(node, web)[1].cpu_weight < before.cpu_weight)
+    assert limits(node, web) == [(1000, 800 * Mi)] * 2
+
+    node.guest.run(f"touch {signals}/spike")
+
+    soon(lambda: uses(node, web, 600))
+    consistently(lambda: uses(node, web, 600), 20, PAUSE)
+    assert [(each.oom_kills, each.memory_limit >= 800 * Mi) for each in cgroups(node, web)] == [(0, True)] * 2
+    assert web.pods()[0].restarts() == 0
 
 
 def test_a_pod_grows_and_shrinks_without_a_restart(node, snug, ns):
