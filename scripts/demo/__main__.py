@@ -13,9 +13,6 @@ from support.namespace import Namespace
 from support.processes import program, run
 from support.snug import BINARY, Installation, Snug
 
-# Minutes become seconds, so that the story fits in about one minute.
-_QUICK = ["--decrease-cooldown=5s", "--decrease-soak=2s"]
-
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make demo ARGS=", description="Shows snug at work on a local cluster.")
@@ -26,7 +23,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def show_live(folder: Path, stay: bool) -> None:
     print("Starting a real Kubernetes control plane on loopback. Its nodes are simulated: no container runs,")
-    print("and usage is scripted. snug's intervals are cut from minutes to seconds.", flush=True)
+    print("and usage and its history are scripted. snug has its default rules, but looks every second.", flush=True)
     with local_cluster(folder) as plane:
         cluster = plane.cluster
         story = Story(Namespace(cluster, "demo"))
@@ -36,7 +33,7 @@ def show_live(folder: Path, stay: bool) -> None:
         print("Ctrl-C ends the demo." if stay else "The demo ends by itself; `make demo ARGS=--stay` keeps it running.")
         screen = Screen(story, snug)
         try:
-            story.tell(lambda: snug.start(*_QUICK), screen.show)
+            story.tell(snug.start, screen.show)
             while stay:
                 screen.show("That was all. Change what you like with kubectl, and watch here.")
                 time.sleep(1)

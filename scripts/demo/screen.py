@@ -9,10 +9,10 @@ from support.handles import Pod, Size
 from support.quantity import Mi
 from support.snug import Snug
 
-_ROW = "{:<25}{:>7}{:>8}{:>8}  {:>8}{:>8}{:>8}{:>8}{:>10}"
+_ROW = "{:<25}{:>7}{:>8}{:>8}{:>7}  {:>8}{:>8}{:>8}{:>8}{:>10}"
 _HEADER = [
-    f"{'':<25}{' CPU ':-^23}  {' MEMORY ':-^32}",
-    _ROW.format("POD", "used", "target", "request", "used", "target", "request", "limit", "RESTARTS"),
+    f"{'':<25}{' CPU ':-^30}  {' MEMORY ':-^32}",
+    _ROW.format("POD", "used", "target", "request", "limit", "used", "target", "request", "limit", "RESTARTS"),
 ]
 _LATEST_ACTIONS = 4
 
@@ -27,7 +27,7 @@ def _memory(size: int | None) -> str:
 
 def _row(pod: Pod, used: Size, target: Size) -> str:
     size = pod.size()
-    cpu = map(_cpu, [used.cpu, target.cpu, size.cpu])
+    cpu = map(_cpu, [used.cpu, target.cpu, size.cpu, size.cpu_limit])
     memory = map(_memory, [used.memory, target.memory, size.memory, size.memory_limit])
     return _ROW.format(pod.name, *cpu, *memory, pod.restarts())
 
