@@ -24,7 +24,7 @@ struct AlgorithmChoice {
 struct Note {
   Reason reason{};
   std::string container;
-  std::string detail;  ///< For people. It holds no figure that changes from pass to pass.
+  std::string detail;  ///< For people. Any figure in it changes rarely, as each change is a write.
 };
 
 /// What decided a target, before the policy's bounds.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/quantity.h"
+#include "recommender/observed.h"
 
 namespace snug {
 namespace {
@@ -14,11 +15,6 @@ using namespace std::chrono_literals;
 /// A following size is looked at again this long after it was written, and lapses a while after that.
 constexpr Duration following_review = 1h;
 constexpr Duration following_grace = 15min;
-
-bool resizes_in_place(const Vpa& vpa, const RecommenderSettings& settings) {
-  // Not in mode Off either, whose numbers people copy into templates.
-  return settings.in_place && (vpa.mode == UpdateMode::in_place || vpa.mode == UpdateMode::in_place_or_recreate);
-}
 
 bool due_for_review(const Following& following, Time now) { return now >= following.expires - following_grace; }
 
@@ -68,26 +64,36 @@ ContainerEvidence evidence_of(const ContainerHistory& container, const Estimates
 
 Adviser::Adviser(const Vpa& vpa, const RecommenderSettings& settings, AlgorithmChoice choice, std::size_t sharing,
                  Time now)
-    : vpa_(vpa), settings_(settings), sharing_(sharing), now_(now), advice_{.choice = choice} {}
+    : vpa_(vpa),
+      settings_(settings),
+      sharing_(sharing),
+      now_(now),
+      advice_{.choice = choice, .observed = {.recommender = vpa.recommender, .algorithm = choice.algorithm}} {}
 
-void Adviser::add(const ContainerHistory& container) {
-  const Algorithm algorithm = advice_.choice.algorithm;
-  const ContainerPolicy& policy = policy_for(vpa_, container.name());
+void Adviser::add(const ContainerHistory& container, const Treatment& treatment) {
+  const Algorithm algorithm = treatment.algorithm;
+  const ContainerPolicy& policy = treatment.policy;
   const CheckpointExtras& facts = container.facts();
-  const Replicas replicas = container.replicas();
+  const Replicas replicas = container.replicas(treatment);
   const SizeInUse in_use = in_use_of(container, replicas);
   const Bounds bounds(vpa_, container.name(), sharing_, settings_);
+  std::optional<std::string> youth = youth_of(container, treatment);
+  const ContainerObserved observed = to_publish(container, replicas, treatment, youth.has_value(), now_);
 
-  const Treatment treatment{settings_, policy, algorithm, vpa_.mode};
   Estimates estimates = container.estimate(treatment, in_use);
   const Bytes sampled = estimates.memory.observed;
+  if (algorithm != Algorithm::classic) {
+    bump_once(facts.needs, or_zero<Bytes>(observed.peak), estimates.memory);
+  }
   keep_if_unknown(estimates.cpu, in_use, is_stale(facts.last_cpu));
   keep_if_unknown(estimates.memory, in_use, is_stale(facts.last_memory) || lacks_upstreams_last_day(facts));
   if (algorithm != Algorithm::classic) {
-    apply_needs(facts.needs, in_use.free.cpu || boost_for(vpa_, container.name()), estimates);
+    apply_needs(facts.needs, treatment.in_ratio(Resource::cpu), in_use.free.cpu || boost_for(vpa_, container.name()),
+                estimates);
   }
   if (algorithm != Algorithm::classic && treatment.caps_kills()) {
-    apply_cap(facts.needs, sampled, in_use.published.memory, now_, estimates.memory);
+    apply_cap(facts.needs, treatment.in_ratio(Resource::memory), sampled, in_use.published.memory, now_,
+              estimates.memory);
   }
   note_stale_usage(container, policy, replicas);
   if (has_nothing_to_say(estimates, in_use)) {
@@ -95,6 +101,11 @@ void Adviser::add(const ContainerHistory& container) {
   }
   advice_.recommendation.emplace(container.name(), bounds.recommendation(estimates));
   advice_.evidence.emplace(container.name(), evidence_of(container, estimates, bounds));
+  advice_.observed.containers.emplace(container.name(), observed);
+  if (youth) {
+    advice_.notes.push_back(
+        {.reason = Reason::low_confidence, .container = container.name(), .detail = std::move(*youth)});
+  }
 
   if (algorithm == Algorithm::adaptive && in_use.free.cpu && policy.controlled.cpu) {
     follow(container, bounds);
@@ -114,16 +125,10 @@ Advice Adviser::finish() && {
 }
 
 SizeInUse Adviser::in_use_of(const ContainerHistory& container, const Replicas& replicas) const {
-  SizeInUse in_use{.requested = replicas.requested};
+  SizeInUse in_use{.free = replicas.free, .requested = replicas.requested};
   if (const auto published = vpa_.recommendation.find(container.name()); published != vpa_.recommendation.end()) {
     in_use.published = published->second.uncapped_target;
   }
-  const auto verdicts = vpa_.record.verdicts.find(container.name());
-  for_each_resource([&]<Unit U>(U) {
-    const bool seen_to_restart =
-        verdicts != vpa_.record.verdicts.end() && verdicts->second.of<U>() == Verdict::restarts;
-    in_use.free.of<U>() = resizes_in_place(vpa_, settings_) && !replicas.restarts.of<U>() && !seen_to_restart;
-  });
   if (container.facts().inherited) {
     // Upstream's histogram knows a week that the hours do not.
     in_use.young_hours = 7UL * 24;

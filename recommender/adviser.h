@@ -14,7 +14,7 @@ class Adviser {
   /// `sharing` is how many containers share the pod's minimum.
   Adviser(const Vpa& vpa, const RecommenderSettings& settings, AlgorithmChoice choice, std::size_t sharing, Time now);
 
-  void add(const ContainerHistory& container);
+  void add(const ContainerHistory& container, const Treatment& treatment);
   Advice finish() &&;
 
  private:

@@ -6,11 +6,6 @@
 namespace snug {
 namespace {
 
-template <Unit U>
-U up_to_multiple(U amount, U step) {
-  return step.count() > 1 ? scale_up(amount, 1, step.count()) * step.count() : amount;
-}
-
 /// Two decimals of the largest binary unit that fits, as upstream prints it and reads it back.
 Bytes humanized(Bytes amount) {
   constexpr std::int64_t tebibyte = std::int64_t{1} << 40;
@@ -27,16 +22,11 @@ Bytes humanized(Bytes amount) {
 Bounds::Bounds(const Vpa& vpa, std::string_view container, std::size_t containers, const RecommenderSettings& settings)
     : settings_(&settings),
       policy_(&policy_for(vpa, container)),
-      maximum_(policy_->max_allowed),
+      maximum_{max_allowed<Millicores>(*policy_, settings), max_allowed<Bytes>(*policy_, settings)},
       whole_cores_(settings.integer_cpu && std::ranges::find(vpa.integer_cpu, container) != vpa.integer_cpu.end()) {
   const double share = 1 / static_cast<double>(std::max<std::size_t>(containers, 1));
   minimum_ = {.cpu = scaled(truncated<Millicores>(settings.pod_min_millicores * 0.001 * 1000), share),
               .memory = scaled(truncated<Bytes>(settings.pod_min_mebibytes * units_of(1_Mi)), share)};
-  for_each_resource([&]<Unit U>(U none) {
-    if (!maximum_.of<U>() && settings.container_max.of<U>() > none) {
-      maximum_.of<U>() = settings.container_max.of<U>();
-    }
-  });
 }
 
 template <Unit U>

@@ -8,6 +8,7 @@
 #include "model/units.h"
 #include "recommender/load.h"
 #include "recommender/needs.h"
+#include "recommender/peaks.h"
 #include "recommender/week.h"
 
 namespace snug {
@@ -44,6 +45,7 @@ struct CheckpointExtras {
   Time last_eviction;
   Time last_run;  ///< Runs that ended by then have been looked at.
   Week week;
+  Peaks peaks;
   Load load;
   Needs needs;
 

@@ -21,8 +21,8 @@ Estimate<U> estimate_from(const Histogram& histogram, const PercentileSettings& 
     return {};
   }
   const auto with_margin = [&](U base) { return base + scaled(base, margin); };
-  const auto [low, target, high] = histogram.percentiles({shares.lower_bound, shares.percentile, shares.upper_bound});
-  const U observed = amount_of<U>(target);
+  const auto [low, middle, high] = histogram.percentiles({shares.lower_bound, shares.percentile, shares.upper_bound});
+  const U observed = amount_of<U>(middle);
   const double caution = 1 + 0.001 / confidence;
   return {
       .basis = Basis::percentile,
@@ -87,6 +87,17 @@ double Classic::confidence(Duration interval) const {
   const double by_span =
       static_cast<double>((*last_sample_ - *first_sample_).count()) / static_cast<double>(interval.count());
   return std::min(by_span, static_cast<double>(samples_) / Minutes(interval).count());
+}
+
+Duration Classic::span() const {
+  return first_sample_ && last_sample_ ? std::max(*last_sample_ - *first_sample_, Duration{}) : Duration{};
+}
+
+Duration Classic::sampled() const { return std::min<Duration>(span(), std::chrono::minutes(samples_)); }
+
+std::optional<Bytes> Classic::highest_memory() const {
+  const Histogram& memory = histograms_.memory;
+  return memory.empty() ? std::nullopt : std::optional(amount_of<Bytes>(memory.percentiles({1, 1, 1}).back()));
 }
 
 ClassicCheckpoint Classic::save() const {

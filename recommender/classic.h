@@ -31,6 +31,11 @@ class Classic {
 
   std::optional<Time> first_sample() const { return first_sample_; }
   std::optional<Time> last_sample() const { return last_sample_; }
+  Duration span() const;
+  /// The time that the samples stand for, if they came once a minute as upstream's do.
+  Duration sampled() const;
+  /// The end of the memory histogram's top bucket.
+  std::optional<Bytes> highest_memory() const;
 
   ClassicCheckpoint save() const;
   void load(const ClassicCheckpoint& checkpoint, Time now);

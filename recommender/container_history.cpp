@@ -4,6 +4,8 @@
 #include <functional>
 
 #include "model/kill.h"
+#include "model/resize_cost.h"
+#include "recommender/inherit.h"
 
 namespace snug {
 namespace {
@@ -16,6 +18,11 @@ constexpr Duration save_interval = 10min;
 
 Time last_sample_in(const CheckpointExtras& facts) { return std::max(facts.last_cpu, facts.last_memory); }
 Time last_event_in(const CheckpointExtras& facts) { return std::max(facts.last_kill, facts.last_eviction); }
+
+PerResource<bool> free_changes(const Pod& pod, const Container& container, const Treatment& treatment) {
+  return {.cpu = changes_freely(pod, container, Resource::cpu, treatment.vpa, treatment.settings),
+          .memory = changes_freely(pod, container, Resource::memory, treatment.vpa, treatment.settings)};
+}
 
 }  // namespace
 
@@ -31,23 +38,29 @@ bool ContainerHistory::observe(const Pod& pod, const Container& container, const
   }
   last_seen_ = now;
   daemon_set_ = situation.daemon_set;
+  job_ = is_owned_by(pod, "batch", "Job");
+  const Template origin = template_of(pod, container, situation.pod_template, situation.limit_ranges);
   facts_.sidecar = container.kind == ContainerKind::native_sidecar;
   if (pod.created >= facts_.newest_pod) {
     facts_.newest_pod = pod.created;
-    facts_.needs.probed = probed_cpu(pod, container);
+    facts_.needs.probed = probed_cpu(container, origin);
   }
 
   Replica& replica = track(id_of(pod));
   const Amounts& requests = (container.before_boost ? *container.before_boost : container.resources).requests;
   replica.requested = {.cpu = requests.cpu.value_or(0_m), .memory = requests.memory.value_or(0_B)};
-  replica.restarts = container.restarts_on_resize;
+  replica.memory_limit = container.resources.limits.memory.value_or(Bytes::max());
+  replica.free = free_changes(pod, container, treatment);
   replica.running_since = is_live(pod) ? container.status.running_since.value_or(Time::max()) : Time::max();
-  replica.runtime_need = runtime_need(pod, container, treatment.policy);
+  replica.runtime_need = runtime_need(container, origin, treatment.in_ratio(Resource::memory));
   if (replica.runtime_need != facts_.needs.runtime) {
     take_runtime_need();
   }
 
   const Termination* run = last_run(container);
+  if (run != nullptr && job_ && pod.phase == Phase::succeeded) {
+    end_run(facts_.peaks.runs, pod.owner->name, run->started, std::min(run->finished, now + 1h));
+  }
   if (run == nullptr || run->finished <= replica.last_run || now - run->finished > oldest_kill) {
     return false;
   }
@@ -55,7 +68,7 @@ bool ContainerHistory::observe(const Pod& pod, const Container& container, const
   facts_.last_run = std::max(facts_.last_run, std::min(run->finished, now + 1h));
   const Cause cause = cause_of(*run, pod, container, situation.node_out_of_memory);
   if (run->oom_killed) {
-    add_kill(replica, pod, container, cause == Cause::node, treatment);
+    add_kill(replica, pod, container, origin, cause == Cause::node, treatment);
   } else if (cause == Cause::probe && run->finished - run->started <= 10min) {
     add_slow_start(facts_.needs, container, now);
   }
@@ -110,8 +123,8 @@ void ContainerHistory::keep_only(std::span<const PodId> pods) {
   }
 }
 
-void ContainerHistory::add_kill(Replica& replica, const Pod& pod, const Container& container, bool by_node,
-                                const Treatment& treatment) {
+void ContainerHistory::add_kill(Replica& replica, const Pod& pod, const Container& container, const Template& origin,
+                                bool by_node, const Treatment& treatment) {
   const Termination& run = *last_run(container);
   const Time at = std::min(run.finished, last_seen_);
   const std::optional<Bytes> limit = size_during(run, pod.record, container).limits.memory;
@@ -127,14 +140,26 @@ void ContainerHistory::add_kill(Replica& replica, const Pod& pod, const Containe
     const Bytes needed = bumped(std::max(request, replica.window.usage_peak), treatment.policy, treatment.settings);
     classic_.add_kill(replica.window, needed, at, treatment.memory_interval());
   }
-  if (shared) {
-    const Bytes used = limit.value_or(replica.window.usage_peak);
-    const Bytes most =
-        limit && treatment.caps_kills() ? cap_kills(facts_.needs.kill_cap, pod, container, *limit, at) : Bytes::max();
-    snug::add_kill(facts_.needs, used, std::min(bumped(used, treatment.policy, treatment.settings), most));
-    if (ended_starting(run)) {
-      facts_.needs.start_up.memory.add(std::min(used, most), at);
-    }
+  if (limit && !by_node) {
+    add_to_day(facts_.peaks, {.memory = limit}, at);
+  }
+  if (!shared) {
+    return;
+  }
+  Needs& needs = facts_.needs;
+  const bool capped = limit && treatment.caps_kills();
+  if (capped) {
+    cap_kills(needs.kill_cap, origin, *limit, at);
+  }
+  const Bytes used = limit.value_or(replica.window.usage_peak);
+  const Bytes needed = bumped(used, treatment.policy, treatment.settings);
+  const Bytes most = capped ? most_under(needs.kill_cap, treatment.in_ratio(Resource::memory)) : Bytes::max();
+  snug::add_kill(needs, used, std::min(needed, most));
+  if (limit) {
+    call_for(needs.kill_limit, capped ? std::min(needed, needs.kill_cap.limit) : needed, at);
+  }
+  if (ended_starting(run)) {
+    needs.start_up.memory.add(std::min(used, most), at);
   }
 }
 
@@ -143,6 +168,7 @@ void ContainerHistory::add_eviction(Bytes used, Time at, const Treatment& treatm
     return;
   }
   facts_.last_eviction = at;
+  add_to_day(facts_.peaks, {.memory = used}, at);
   const Bytes needed = bumped(used, treatment.policy, treatment.settings);
   MemoryWindow window;
   classic_.add_kill(window, needed, at, treatment.memory_interval());
@@ -157,13 +183,19 @@ Estimates ContainerHistory::estimate(const Treatment& treatment, const SizeInUse
                                                    : steady_estimate(summary_, open_memory_peak(), classic, in_use);
 }
 
-Replicas ContainerHistory::replicas() const {
-  Replicas all;
+Replicas ContainerHistory::replicas(const Treatment& treatment) const {
+  if (replicas_.empty()) {
+    // An ordinary pod stands in, so that the target stays put between a Job's runs.
+    const Pod ordinary{.containers = {{.name = name_, .resources = {.requests = {.cpu = 1_m}}}}};
+    return {.free = free_changes(ordinary, ordinary.containers.front(), treatment)};
+  }
+  Replicas all{.least_limit = Bytes::max(), .free = {true, true}};
   for (const Replica& replica : replicas_) {
     for_each_resource([&]<Unit U>(U) {
       all.requested.of<U>() = std::max(all.requested.of<U>(), replica.requested.of<U>());
-      all.restarts.of<U>() = all.restarts.of<U>() || replica.restarts.of<U>();
+      all.free.of<U>() = all.free.of<U>() && replica.free.of<U>();
     });
+    all.least_limit = std::min(all.least_limit, replica.memory_limit);
     all.running_since = std::min(all.running_since, replica.running_since);
   }
   return all;
@@ -180,15 +212,20 @@ void ContainerHistory::load(const Checkpoint& checkpoint, Time now) {
   classic_.load(checkpoint.classic, now);
   facts_ = checkpoint.extras.value_or(CheckpointExtras{.inherited = true});
   // Upstream rewrites the status and leaves the annotation, so it has had this history if the status is newer.
-  if (const Time last = classic_.last_sample().value_or(Time{}); last > facts_.last_cpu) {
+  const Time last = classic_.last_sample().value_or(Time{});
+  const bool upstream_wrote = last > facts_.last_cpu;
+  if (upstream_wrote) {
     facts_.inherited = true;
     facts_.last_cpu = facts_.last_memory = facts_.last_run = last;
   }
-  for (Time* time : {&facts_.last_cpu, &facts_.last_memory, &facts_.last_run, &facts_.last_eviction}) {
+  for (Time* time :
+       {&facts_.last_cpu, &facts_.last_memory, &facts_.last_run, &facts_.last_eviction, &facts_.peaks.runs.last_end}) {
     *time = std::min(*time, now + 1h);
   }
   facts_.needs.kill_cap.until = std::min(facts_.needs.kill_cap.until, now + 24h);
   facts_.week.open = std::min(facts_.week.open, std::optional(std::chrono::ceil<std::chrono::hours>(now)));
+  infer_missing(facts_, classic_, upstream_wrote);
+  facts_.needs.kill_limit.until = std::min(facts_.needs.kill_limit.until, now + Peaks::length);
   summary_ = summarise(facts_.week);
   loaded_samples_ = {.cpu = facts_.last_cpu, .memory = facts_.last_memory};
   forgotten_runs_ = facts_.last_run;

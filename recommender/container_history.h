@@ -19,22 +19,27 @@ PodId id_of(const Pod& pod);
 /// How one container name is treated right now.
 struct Treatment {
   const RecommenderSettings& settings;
+  const Vpa& vpa;
   const ContainerPolicy& policy;
   Algorithm algorithm;
-  UpdateMode mode;
+  VpaSettings own;  ///< The shared settings as they apply to this VPA.
 
-  /// Whether only the daily cap stands between a leak and the node: limits follow the target, which has no maximum.
+  /// Whether only the daily cap stands between a leak and the node: kills raise the limit, and there is no maximum.
   bool caps_kills() const {
-    return mode != UpdateMode::off && !policy.requests_only && !policy.max_allowed.memory &&
-           settings.container_max.memory == 0_B;
+    return vpa.mode != UpdateMode::off && !policy.requests_only && !max_allowed<Bytes>(policy, settings);
+  }
+  /// Whether the limit keeps the template's ratio to the target.
+  bool in_ratio(Resource resource) const {
+    return of(own.limit_rules, resource) == LimitRule::proportional && !policy.requests_only;
   }
   Duration memory_interval() const { return policy.memory_interval.value_or(settings.estimate.memory_interval); }
 };
 
 /// One container in all of its pods.
 struct Replicas {
-  Totals requested;            ///< The largest requests.
-  PerResource<bool> restarts;  ///< On a resize, in any of them.
+  Totals requested;        ///< The largest requests.
+  Bytes least_limit;       ///< Of memory; `max()` if they have none.
+  PerResource<bool> free;  ///< Whether a change restarts nothing, in all of them.
   Time running_since = Time::max();
 };
 
@@ -55,7 +60,7 @@ class ContainerHistory {
   /// What the samples say, without the needs.
   Estimates estimate(const Treatment& treatment, const SizeInUse& in_use) const;
   Load load_now() const;
-  Replicas replicas() const;
+  Replicas replicas(const Treatment& treatment) const;
 
   const std::string& name() const { return name_; }
   const CheckpointExtras& facts() const { return facts_; }
@@ -77,16 +82,18 @@ class ContainerHistory {
     Time running_since = Time::max();
     MemoryWindow window;
     Totals requested;
+    Bytes memory_limit;
     Bytes runtime_need;
     SlotUsage slot;
     LogAmount hour_peak = 0;
-    PerResource<bool> restarts;
+    PerResource<bool> free;
   };
 
   bool accepts_runtime_class(const Pod& pod, const RecommenderSettings& settings);
   Replica& track(PodId pod);
   void take_runtime_need();
-  void add_kill(Replica& replica, const Pod& pod, const Container& container, bool by_node, const Treatment& treatment);
+  void add_kill(Replica& replica, const Pod& pod, const Container& container, const Template& origin, bool by_node,
+                const Treatment& treatment);
   void add(Replica& replica, const UsageSample& sample, const Treatment& treatment);
   void add_cpu(Replica& replica, Millicores used, Time at);
   void add_memory_peak(Replica& replica, Bytes used);
@@ -99,6 +106,7 @@ class ContainerHistory {
   WeekSummary summary_;
   std::vector<Replica> replicas_;  ///< Sorted by pod.
   bool daemon_set_ = false;
+  bool job_ = false;
   Time last_seen_;
 
   /// Where a replica that is new to this process starts, so that nothing counts twice.

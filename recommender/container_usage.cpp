@@ -21,6 +21,22 @@ Millicores demand(Millicores used, std::optional<double> throttled) {
 /// Slots end on their boundary, as a sample tells of the time before it.
 auto slot_of(Time at) { return (at.time_since_epoch() - 1ms) / load_slot; }
 
+/// The time that a sample adds to the history. A longer gap is an outage, in which anything may have happened.
+Duration time_sampled(Time last, Time at, const RecommenderSettings& settings) {
+  return at > last && at - last <= settings.stale_after ? at - last : Duration{};
+}
+
+/// The time between the readings of a pod; zero if none has two.
+Duration step_of(std::span<const UsageSeries> pods) {
+  Duration step = Duration::max();
+  for (const UsageSeries& series : pods) {
+    for (std::size_t index = 1; index < series.size(); ++index) {
+      step = std::min(step, series[index].at - series[index - 1].at);
+    }
+  }
+  return step == Duration::max() ? Duration{} : step;
+}
+
 }  // namespace
 
 void ContainerHistory::add_sample(const Pod& pod, const UsageSample& sample, const Treatment& treatment) {
@@ -40,6 +56,8 @@ void ContainerHistory::add(Replica& replica, const UsageSample& sample, const Tr
   const auto& [cpu, memory] = sample.used;
   if (cpu >= 0_m && sample.at > replica.last_sample.cpu) {
     advance_to(sample.at);
+    add_reading(facts_.peaks, {.cpu = cpu}, sample.at, job_);
+    facts_.peaks.sampled.cpu += time_sampled(facts_.last_cpu, sample.at, treatment.settings);
     add_cpu(replica, treatment.algorithm == Algorithm::classic ? *cpu : demand(*cpu, sample.throttled), sample.at);
   }
   if (memory >= 0_B && sample.at > replica.last_sample.memory) {
@@ -47,6 +65,8 @@ void ContainerHistory::add(Replica& replica, const UsageSample& sample, const Tr
     const Bytes used = std::min(*memory, truncated<Bytes>(most_units));
     classic_.add_memory(replica.window, used, sample.at, treatment.memory_interval());
     add_memory_peak(replica, used);
+    add_reading(facts_.peaks, {.memory = used}, sample.at, job_);
+    facts_.peaks.sampled.memory += time_sampled(facts_.last_memory, sample.at, treatment.settings);
     replica.last_sample.memory = sample.at;
     facts_.last_memory = std::max(facts_.last_memory, sample.at);
   }
@@ -122,14 +142,23 @@ void ContainerHistory::add_past(std::span<const UsageSeries> pods, const Treatme
 
   ContainerHistory past(name_, treatment.settings, last_seen_);
   past.daemon_set_ = daemon_set_;
+  past.job_ = job_ || treatment.vpa.target_ref.group == "batch";
   past.classic_ = classic_;
+  RecommenderSettings coarse = treatment.settings;
+  coarse.stale_after = std::max(coarse.stale_after, step_of(pods));
+  const Treatment at_that_step{coarse, treatment.vpa, treatment.policy, treatment.algorithm, treatment.own};
+  const Time running_since = replicas(treatment).running_since;
   for (const auto& [sample, pod] : samples) {
-    past.add(past.track(pod), *sample, treatment);
+    past.add(past.track(pod), *sample, at_that_step);
+    if (past.job_ && sample == &pods[pod].back() && sample->at < running_since) {
+      end_run(past.facts_.peaks.runs, std::to_string(pod), pods[pod].front().at, sample->at);
+    }
   }
   past.facts_.week.memory_peak = past.open_memory_peak();
 
   classic_ = past.classic_;
   prepend(facts_.week, past.facts_.week);
+  prepend(facts_.peaks, past.facts_.peaks);
   summary_ = summarise(facts_.week);
   if (!is_known(facts_.load) && !samples.empty()) {
     facts_.load = past.load_now();

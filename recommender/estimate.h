@@ -27,6 +27,11 @@ U scaled(U amount, double factor) {
   return truncated<U>(units_of(amount) * factor);
 }
 
+template <Unit U>
+U up_to_multiple(U amount, U step) {
+  return step.count() > 1 ? scale_up(amount, 1, step.count()) * step.count() : amount;
+}
+
 /// What an algorithm makes of one resource, before minimums and the policy.
 template <Unit U>
 struct Estimate {
@@ -39,16 +44,23 @@ struct Estimate {
 
 using Estimates = PerResource<Estimate<Millicores>, Estimate<Bytes>>;
 
-/// Makes `floor` the least target, and any request below it out of bounds.
+/// Makes `need` the least size, and any request below it out of bounds.
 template <Unit U>
-void raise_to(Estimate<U>& estimate, U floor, Basis basis, U observed) {
-  if (floor > estimate.size) {
+void raise_to(Estimate<U>& estimate, U need, Basis basis, U observed) {
+  if (need > estimate.size) {
     estimate.basis = basis;
     estimate.observed = observed;
-    estimate.size = floor;
+    estimate.size = need;
   }
-  estimate.lower_bound = std::max(estimate.lower_bound, floor);
-  estimate.upper_bound = std::max(estimate.upper_bound, floor);
+  estimate.lower_bound = std::max(estimate.lower_bound, need);
+  estimate.upper_bound = std::max(estimate.upper_bound, need);
+}
+
+/// Makes `most` the largest size.
+template <Unit U>
+void lower_to(Estimate<U>& estimate, U most) {
+  estimate.size = std::min(estimate.size, most);
+  estimate.lower_bound = std::min(estimate.lower_bound, most);
 }
 
 }  // namespace snug

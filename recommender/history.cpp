@@ -105,7 +105,7 @@ Advice History::recommend(const Vpa& vpa, Time now) const {
   Adviser adviser(vpa, *settings_, algorithm(vpa), sharing, now);
   for (const ContainerHistory& container : containers_) {
     if (advised(container)) {
-      adviser.add(container);
+      adviser.add(container, treatment(vpa, container.name()));
     }
   }
   return std::move(adviser).finish();
@@ -155,10 +155,12 @@ ContainerHistory& History::find_or_add(std::string_view container, Time now) {
 }
 
 Treatment History::treatment(const Vpa& vpa, std::string_view container) const {
+  const Algorithm chosen = algorithm(vpa).algorithm;
   return {.settings = *settings_,
+          .vpa = vpa,
           .policy = policy_for(vpa, container),
-          .algorithm = algorithm(vpa).algorithm,
-          .mode = vpa.mode};
+          .algorithm = chosen,
+          .own = settings_for(vpa, *settings_, chosen)};
 }
 
 /// Whether the pods have that container, or while there are none, whether the last ones had it.

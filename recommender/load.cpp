@@ -8,7 +8,7 @@
 namespace snug {
 namespace {
 
-// docs/recommender.md says how these were chosen.
+// Judge a change to these with `snug replay`, by CPU slack, CPU over and resizes together.
 constexpr double level_half_life = 2;  // In slots.
 constexpr double deviation_half_life = 288;
 constexpr double deviations_needed = 1.8;

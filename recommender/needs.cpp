@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/kill.h"
+#include "recommender/peaks.h"
 #include "recommender/week.h"
 
 namespace snug {
@@ -13,15 +15,20 @@ constexpr Duration longest_start_up = 15min;
 constexpr Duration warm_up = 3min;  ///< After readiness, which without a probe comes at once.
 constexpr double start_up_margin = 1.15;
 
-/// A boot is too short to show in samples, so the original limit is kept on trust up to this. Probes also kill for
-/// causes that no CPU would cure, so their kills raise a limit no further than this or the original.
+/// A boot is too short to show in samples, so the template's limit is kept on trust up to this. Probes also kill for
+/// causes that no CPU would cure, so their kills raise a limit no further than this or the template's.
 constexpr Millicores boot_limit = 1_cores;
 
-const Resources& original_of(const Pod& pod, const Container& container) {
-  if (const auto found = pod.record.original.find(container.name); found != pod.record.original.end()) {
-    return found->second;
+/// The CPU target that gives a probed container the limit that it needs to boot.
+Millicores target_to_boot(const Needs& needs, bool in_ratio, bool boots_apart) {
+  const ProbedCpu& probed = needs.probed;
+  const auto by_ratio = [&](Millicores limit) { return scale_up(limit, probed.request.count(), probed.limit.count()); };
+  const Millicores asked = needs.start_up.cpu.value();
+  if (in_ratio) {
+    return by_ratio(std::max(asked, boots_apart ? 0_m : std::min(probed.limit, boot_limit)));
   }
-  return container.before_boost ? *container.before_boost : container.resources;
+  // The template's limit stays whatever the target. Above it, a limit is at most twice the target.
+  return asked > probed.limit ? std::max(by_ratio(asked), scale_up(asked, 1, 2)) : 0_m;
 }
 
 }  // namespace
@@ -36,24 +43,24 @@ bool is_starting(const Pod& pod, const Container& container, Time at) {
 
 bool ended_starting(const Termination& run) { return run.finished - run.started <= warm_up; }
 
-ProbedCpu probed_cpu(const Pod& pod, const Container& container) {
-  const Resources& original = original_of(pod, container);
-  if (!container.has_liveness_probe || original.limits.cpu <= 0_m) {
+ProbedCpu probed_cpu(const Container& container, const Template& origin) {
+  const auto& [requests, limits] = origin.size;
+  if (!container.has_liveness_probe || limits.cpu <= 0_m) {
     return {};
   }
-  return ProbedCpu{.request = original.requests.cpu.value_or(*original.limits.cpu), .limit = *original.limits.cpu};
+  return ProbedCpu{.request = requests.cpu.value_or(*limits.cpu), .limit = *limits.cpu};
 }
 
-Bytes runtime_need(const Pod& pod, const Container& container, const ContainerPolicy& policy) {
+Bytes runtime_need(const Container& container, const Template& origin, bool in_ratio) {
   if (const auto declared = declared_memory(container.runtime)) {
     return *declared;
   }
-  const Resources& original = original_of(pod, container);
-  if (!container.runtime.jvm || policy.requests_only || !original.limits.memory) {
+  const auto& [requests, limits] = origin.size;
+  if (!container.runtime.jvm || !in_ratio || !limits.memory) {
     return {};
   }
-  // Such a JVM sizes its heap from the limit, which keeps its ratio to the request.
-  return original.requests.memory > 0_B ? *original.requests.memory : *original.limits.memory;
+  // Such a JVM sizes its heap from the limit.
+  return requests.memory > 0_B ? *requests.memory : *limits.memory;
 }
 
 void add_slow_start(Needs& needs, const Container& container, Time at) {
@@ -62,26 +69,36 @@ void add_slow_start(Needs& needs, const Container& container, Time at) {
   }
 }
 
-Bytes cap_kills(KillCap& cap, const Pod& pod, const Container& container, Bytes hit, Time at) {
-  if (at >= cap.until) {
-    const Resources& original = original_of(pod, container);
-    const Bytes limit = std::max(hit * 4, hit + 1_Gi);
-    const bool has_ratio = original.requests.memory > 0_B && original.limits.memory > original.requests.memory;
-    cap = {.until = at + 24h,
-           .limit = limit,
-           .request = has_ratio ? scale_down(limit, original.requests.memory->count(), original.limits.memory->count())
-                                : limit};
+void cap_kills(KillCap& cap, const Template& origin, Bytes hit, Time at) {
+  if (at < cap.until) {
+    return;
   }
-  return cap.request;
+  const auto& [requests, limits] = origin.size;
+  const Bytes limit = leak_cap(hit, origin.proven.limits.memory);
+  const bool has_ratio = requests.memory > 0_B && limits.memory > requests.memory;
+  cap = {.until = at + 24h,
+         .limit = limit,
+         .request = has_ratio ? scale_down(limit, requests.memory->count(), limits.memory->count()) : limit};
 }
 
-void apply_cap(const Needs& needs, Bytes sampled, std::optional<Bytes> published, Time now, Estimate<Bytes>& estimate) {
+void apply_cap(const Needs& needs, bool in_ratio, Bytes sampled, std::optional<Bytes> published, Time now,
+               Estimate<Bytes>& estimate) {
   if (const KillCap& cap = needs.kill_cap; now < cap.until) {
     const Bytes used = std::min(cap.limit, scaled(sampled, start_up_margin));
-    const Bytes most = std::max({cap.request, used, needs.runtime, published.value_or(0_B)});
-    estimate.size = std::min(estimate.size, most);
-    estimate.lower_bound = std::min(estimate.lower_bound, most);
+    lower_to(estimate, std::max({most_under(cap, in_ratio), used, needs.runtime, published.value_or(0_B)}));
   }
+}
+
+void bump_once(const Needs& needs, Bytes peak, Estimate<Bytes>& estimate) {
+  if (needs.killed_at > 0_B && peak <= needs.after_kill) {
+    lower_to(estimate, peak > needs.killed_at ? scale_down(peak, 6, 5) : peak);
+  }
+}
+
+/// A replica that has not been raised yet is killed at an older limit, which takes nothing back.
+void call_for(KillLimit& kill_limit, Bytes limit, Time at) {
+  kill_limit = {.limit = at < kill_limit.until ? std::max(limit, kill_limit.limit) : limit,
+                .until = std::max(kill_limit.until, at + Peaks::length)};
 }
 
 void add_kill(Needs& needs, Bytes killed_at, Bytes needed) {
@@ -97,15 +114,13 @@ void age(Needs& needs, std::size_t hours) {
   }
 }
 
-void apply_needs(const Needs& needs, bool boots_apart, Estimates& estimates) {
+void apply_needs(const Needs& needs, bool cpu_in_ratio, bool boots_apart, Estimates& estimates) {
   const Bytes start_up = needs.start_up.memory.value();
   raise_to(estimates.memory, scaled(start_up, start_up_margin), Basis::start_up, start_up);
   raise_to(estimates.memory, needs.runtime, Basis::runtime, needs.runtime);
   raise_to(estimates.memory, needs.after_kill, Basis::kill, needs.killed_at);
   if (needs.probed.limit > 0_m) {
-    const Millicores trusted = boots_apart ? 0_m : std::min(needs.probed.limit, boot_limit);
-    const Millicores limit = std::max(trusted, needs.start_up.cpu.value());
-    const Millicores request = scale_up(limit, needs.probed.request.count(), needs.probed.limit.count());
+    const Millicores request = target_to_boot(needs, cpu_in_ratio, boots_apart);
     raise_to(estimates.cpu, request, Basis::start_up, request);
   }
 }

@@ -7,7 +7,7 @@
 namespace snug {
 namespace {
 
-// docs/recommender.md says how these were chosen.
+// One set of constants serves every workload. Judge a change with `snug replay`, on each source apart.
 constexpr double least_margin = 1.04;
 constexpr double least_costly_margin = 1.1;
 constexpr double margin_per_jumpiness = 2.5;

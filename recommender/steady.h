@@ -20,7 +20,7 @@ struct WeekSummary {
 
 WeekSummary summarise(const Week& week);
 
-/// How a held size will be used.
+/// The size that a container has, and what changing it costs.
 struct SizeInUse {
   /// Whether a change costs no restart. Where it does, sizes are roomier and change more rarely.
   PerResource<bool> free;
@@ -30,7 +30,8 @@ struct SizeInUse {
   std::size_t young_hours = 24;
 };
 
-/// The held size, before needs. `open_peak` is the memory peak of the hour that is not in `summary` yet.
+/// The size that covers the week, before needs. `open_peak` is the memory peak of the hour that is not in `summary`
+/// yet.
 Estimates steady_estimate(const WeekSummary& summary, std::optional<Bytes> open_peak, const Estimates& classic,
                           const SizeInUse& in_use);
 

@@ -36,6 +36,17 @@ void each_field(auto& extras, const auto& field) {
   field("hourCpuSum", extras.week.cpu_sum);
   field("hourCpuSamples", extras.week.cpu_samples);
   field("hourMemoryPeak", extras.week.memory_peak);
+  field("dayPeaks", extras.peaks.days);
+  field("halfHourPeaks", extras.peaks.half_hours);
+  field("sampledCpu", extras.peaks.sampled.cpu);
+  field("sampledMemory", extras.peaks.sampled.memory);
+  field("sampledCpuWithoutPeaks", extras.peaks.cpu_without_peaks);
+  field("runPeaks", extras.peaks.runs.finished);
+  field("runCpu", extras.peaks.runs.since_then.cpu);
+  field("runMemory", extras.peaks.runs.since_then.memory);
+  field("runsSince", extras.peaks.runs.first_sample);
+  field("runsUntil", extras.peaks.runs.last_end);
+  field("lastJob", extras.peaks.runs.last_job);
   field("loadLevel", extras.load.level);
   field("loadDeviation", extras.load.deviation);
   field("loadLatest", extras.load.latest);
@@ -55,6 +66,8 @@ void each_field(auto& extras, const auto& field) {
   field("killCapUntil", extras.needs.kill_cap.until);
   field("killCapLimit", extras.needs.kill_cap.limit);
   field("killCapRequest", extras.needs.kill_cap.request);
+  field("killLimit", extras.needs.kill_limit.limit);
+  field("killLimitUntil", extras.needs.kill_limit.until);
 }
 
 struct Corrupt : std::runtime_error {
@@ -104,6 +117,25 @@ void read(Json json, std::string_view name, std::vector<LogAmount>& values) {
   }
 }
 
+void read(Json json, std::string_view name, Duration& value) {
+  value = Duration(read_count(json, name, std::chrono::years(8000) / Duration(1)));
+}
+
+/// Each is its time, its CPU and its memory.
+void read(Json json, std::string_view name, std::vector<Peak>& peaks) {
+  const std::vector<Json> items = json.items();
+  require(json.is_array() && items.size() <= Peaks::days_kept, name);
+  peaks.reserve(items.size());
+  for (const Json& item : items) {
+    const std::vector<Json> values = item.items();
+    require(values.size() == 3, name);
+    Peak& peak = peaks.emplace_back();
+    read(values[0], name, peak.at);
+    read(values[1], name, peak.used.cpu);
+    read(values[2], name, peak.used.memory);
+  }
+}
+
 template <class T>
 void read(Json json, std::string_view name, std::optional<T>& value) {
   read(json, name, value.emplace());
@@ -119,6 +151,16 @@ nlohmann::json stored(const Amount<R>& amount) {
 template <class Step>
 nlohmann::json stored(const std::chrono::sys_time<Step>& time) {
   return std::max<std::int64_t>(time.time_since_epoch().count(), 0);
+}
+
+nlohmann::json stored(const Duration& duration) { return duration.count(); }
+
+nlohmann::json stored(const std::vector<Peak>& peaks) {
+  nlohmann::json items = nlohmann::json::array();
+  for (const Peak& peak : peaks) {
+    items.push_back({stored(peak.at), stored(peak.used.cpu), stored(peak.used.memory)});
+  }
+  return items;
 }
 
 template <class T>
