@@ -3,13 +3,13 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <random>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "model/constraints.h"
 #include "model/fit.h"
+#include "test/unit/dice.h"
 #include "updater/execution.h"
 
 /// A cluster with one Deployment, in simulated time. It shares no rule with the updater, and so can judge it.
@@ -20,22 +20,6 @@ using namespace std::chrono_literals;
 /// A promise of the updater's was broken.
 struct Violation : std::runtime_error {
   using std::runtime_error::runtime_error;
-};
-
-/// The same on every standard library, which the distributions are not.
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : engine_(seed) {}
-  int between(int least, int most) { return least + static_cast<int>(engine_() % (most - least + 1)); }
-  bool percent(int chance) { return between(0, 99) < chance; }
-  Duration seconds(int least, int most) { return std::chrono::seconds(between(least, most)); }
-  template <class T>
-  T one_of(std::initializer_list<T> values) {
-    return std::data(values)[between(0, static_cast<int>(values.size()) - 1)];
-  }
-
- private:
-  std::mt19937_64 engine_;
 };
 
 struct Setup {
