@@ -34,8 +34,8 @@ class Reviewer {
   const Cache& cache_;
   ReviewSettings settings_;
   Counter pods_;
-  Histogram latency_;
-  Histogram steps_;
+  Distribution latency_;
+  Distribution steps_;
 };
 
 }  // namespace snug

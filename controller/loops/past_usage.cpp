@@ -15,8 +15,8 @@ constexpr Duration patience = 1min;
 PrometheusOptions observed(PrometheusOptions connection, Metrics& metrics) {
   const std::string prefix = "vpa_recommender_prometheus_client_api_requests_";
   const Counter count = metrics.counter(prefix + "count", "Requests to Prometheus; code 0 is no answer.");
-  const Histogram duration = metrics.histogram(prefix + "duration_seconds", "How long they took.",
-                                               {0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300});
+  const Distribution duration = metrics.histogram(prefix + "duration_seconds", "How long they took.",
+                                                  {0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300});
   connection.observe = [count, duration](int status, Duration took) {
     const Labels labels = {{"code", std::to_string(status)}, {"method", "post"}};
     count(labels);

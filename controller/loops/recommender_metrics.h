@@ -27,25 +27,25 @@ class RecommenderMetrics {
   void publishing(const Vpa& vpa, const Recommendation& next, std::size_t pods, Time now) const;
   void source_answered(bool failed) const;
 
-  const Histogram steps;
+  const Distribution steps;
 
  private:
   struct Quality {
-    Histogram over;
-    Histogram under;
-    Histogram recommended;
+    Distribution over;
+    Distribution under;
+    Distribution recommended;
   };
 
   template <Unit U>
   void compare(const Vpa& vpa, std::string_view container, U used, bool oom) const;
 
-  Histogram first_recommendation_;
+  Distribution first_recommendation_;
   Counter responses_;
   Counter kills_;
   Counter resource_reads_;
   Counter missing_;
-  Histogram relative_;
-  Histogram changes_;
+  Distribution relative_;
+  Distribution changes_;
   PerResource<Quality> quality_;
 };
 

@@ -28,7 +28,7 @@ class UpdaterReport {
   void begin_pass();
   void forget(const Key& vpa);
 
-  const Histogram steps;
+  const Distribution steps;
 
  private:
   /// What the last plan and the current pass found for one VPA.

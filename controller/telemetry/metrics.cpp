@@ -40,7 +40,7 @@ Counter Metrics::counter(const std::string& name, const std::string& help) {
   return [&family](const Labels& labels) { family.Add(as_map(labels)).Increment(); };
 }
 
-Histogram Metrics::histogram(const std::string& name, const std::string& help, std::vector<double> bounds) {
+Distribution Metrics::histogram(const std::string& name, const std::string& help, std::vector<double> bounds) {
   auto& family = prometheus::BuildHistogram().Name(name).Help(help).Register(state_->registry);
   // The family builds a new histogram for every look-up, and some are observed for each usage sample.
   const auto known = std::make_shared<std::map<Labels, prometheus::Histogram*>>();
@@ -53,7 +53,7 @@ Histogram Metrics::histogram(const std::string& name, const std::string& help, s
   };
 }
 
-Histogram Metrics::step_latency(const std::string& prefix) {
+Distribution Metrics::step_latency(const std::string& prefix) {
   return histogram(
       prefix + "_execution_latency_seconds", "Time spent in each step of a pass.",
       {0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 120, 150, 180, 240, 300});

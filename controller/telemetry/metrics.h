@@ -12,7 +12,7 @@
 namespace snug {
 
 using Counter = std::function<void(const Labels& labels)>;
-using Histogram = std::function<void(const Labels& labels, double value)>;
+using Distribution = std::function<void(const Labels& labels, double value)>;
 
 /// Reports one series. Series with equal labels must not repeat.
 using Report = std::function<void(const Labels& labels, double value)>;
@@ -30,10 +30,10 @@ class Metrics {
   ~Metrics();
 
   Counter counter(const std::string& name, const std::string& help);
-  Histogram histogram(const std::string& name, const std::string& help, std::vector<double> bounds);
+  Distribution histogram(const std::string& name, const std::string& help, std::vector<double> bounds);
 
   /// Upstream's `<prefix>_execution_latency_seconds`, whose label is `step`.
-  Histogram step_latency(const std::string& prefix);
+  Distribution step_latency(const std::string& prefix);
 
   /// A gauge is read from current state at each scrape, so it costs no memory and never outlives its object.
   void gauge(std::string name, std::string help, std::function<void(const Report&)> read);
@@ -54,14 +54,14 @@ class StepTimer {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit StepTimer(const Histogram& histogram, Clock::time_point began = Clock::now())
+  explicit StepTimer(const Distribution& histogram, Clock::time_point began = Clock::now())
       : histogram_(histogram), began_(began) {}
 
   void finished(const std::string& step);
   void end() const;
 
  private:
-  const Histogram& histogram_;
+  const Distribution& histogram_;
   Clock::time_point began_;
   Clock::time_point step_began_ = began_;
 };
