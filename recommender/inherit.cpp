@@ -32,8 +32,7 @@ void infer_from_hours(CheckpointExtras& facts, const Classic& classic) {
   facts.peaks.cpu_without_peaks = hours_sampled(week.cpu_means, classic);
 }
 
-/// The memory histogram holds each day's peak. That of CPU holds every sample, and drops the rare ones when it is
-/// saved.
+/// The memory histogram has each day's peak. That of CPU has every sample, and loses the rare ones when it is saved.
 void infer_from_histograms(CheckpointExtras& facts, const Classic& classic) {
   Peaks& peaks = facts.peaks;
   if (const std::optional<Bytes> top = classic.highest_memory()) {

@@ -66,7 +66,8 @@ TEST_CASE("classic bumps from the request, never the limit, and not twice from o
 
 TEST_CASE("the pod's minimum is shared by the containers that are not off") {
   Watched web(Algorithm::classic);
-  web.settings = {.algorithm = Algorithm::classic, .pod_min_millicores = 100};
+  web.settings.pod_min_millicores = 100;
+  web.settings.pod_min_mebibytes = 250;
   web.pods = {pod({container("setup").init(), container("mesh").native_sidecar(), container("app"), container("b"),
                    container("c"), container("off")})
                   .running()};

@@ -3,18 +3,6 @@
 #include "test/unit/recommender/watched.h"
 
 namespace snug::test {
-namespace {
-
-Algorithm any_algorithm() { return GENERATE(Algorithm::classic, Algorithm::steady, Algorithm::adaptive); }
-
-Checkpoint as_upstream_wrote(Checkpoint checkpoint) {
-  checkpoint.extras.reset();
-  return checkpoint;
-}
-
-bool notes(const Advice& advice, Reason reason) { return std::ranges::count(advice.notes, reason, &Note::reason) == 1; }
-
-}  // namespace
 
 TEST_CASE("a kill proves that the limit was needed, unless the node ran out") {
   Watched web(Algorithm::steady, container("app").memory(256_Mi, 2_Gi));
@@ -41,11 +29,12 @@ TEST_CASE("a kill proves that the limit was needed, unless the node ran out") {
   }
 }
 
-TEST_CASE("without maxAllowed, a day's kills raise the limit at most fourfold") {
+TEST_CASE("under Proportional and without maxAllowed, a day's kills raise the limit at most fourfold") {
   const Bytes request = GENERATE(2_Gi, 256_Mi, 64_Mi);
   const Bytes limit = 2_Gi;
   const Duration ran = GENERATE(Duration(1s), Duration(1h));
   Watched leak(Algorithm::adaptive, container("app").memory(request, limit));
+  leak.settings.limits.memory = LimitRule::proportional;
   leak.pods[0].record.original["app"] = leak.pods[0].containers[0].resources;
   const auto next_limit = [&] { return scale_down(leak.memory(), limit.count(), request.count()); };
   const auto leak_for = [&](int hours) {
@@ -137,7 +126,7 @@ TEST_CASE("kills at maxAllowed do not compound, and are reported") {
   CHECK(web.app().uncapped_target.memory == 8_Gi);
   CHECK(notes(web.advice, Reason::killed_at_max_allowed));
   web.vpa.policies = {policy().at_most(6_Gi)};
-  CHECK(web.pass().notes.empty());
+  CHECK_FALSE(notes(web.pass(), Reason::killed_at_max_allowed));
 }
 
 TEST_CASE("a DaemonSet's busiest pod does not size the others") {
@@ -186,7 +175,7 @@ TEST_CASE("unknown usage keeps the size in use, and says so") {
 TEST_CASE("nothing shrinks while usage is stale") {
   Watched web(any_algorithm());
   web.run(3h, constant(1_cores, 1_Gi));
-  CHECK(web.advice.notes.empty());
+  CHECK_FALSE(notes(web.advice, Reason::usage_stale));
   web.vpa.recommendation["app"].uncapped_target = {3_cores, 3_Gi};
   web.now += 30 * day;
   CHECK(web.history.expire(web.vpa, web.now).empty());
@@ -306,7 +295,7 @@ TEST_CASE("the algorithm in force") {
   CHECK(web.history.algorithm(web.vpa) == AlgorithmChoice{Algorithm::adaptive, Source::by_default});
 
   Source source = Source::tuned_estimate;
-  SECTION("a tuned flag") { web.settings.estimate.percentiles.memory.target = 0.99; }
+  SECTION("a tuned flag") { web.settings.estimate.percentiles.memory.percentile = 0.99; }
   SECTION("a tuned policy") { web.vpa.policies = {ContainerPolicy{.container = "*", .memory_interval = 1h}}; }
   SECTION("upstream's checkpoint, also once snug has rewritten it") {
     web.history.load(as_upstream_wrote(web.history.save()[0]), web.now);

@@ -19,7 +19,7 @@ UsageSample wave(std::size_t pod, Duration age) {
 
 /// What three days of `wave` lead to; the following size is summed over the last of them.
 struct Outcome {
-  Totals held;
+  Totals target;
   Millicores following;
 };
 
@@ -34,19 +34,14 @@ Outcome outcome_of(Duration step, int replicas) {
   return {{web.cpu(), web.memory()}, following};
 }
 
-Container probed(Container app) {
-  app.has_liveness_probe = true;
-  return app;
-}
-
 }  // namespace
 
 TEST_CASE("sizes depend neither on the sampling step nor on the number of replicas") {
   static const Outcome usual = outcome_of(5min, 1);
   const auto [step, replicas] = GENERATE(table<Duration, int>({{15s, 1}, {1min, 1}, {5min, 30}}));
   const Outcome other = outcome_of(step, replicas);
-  CHECK(ratio(other.held.cpu, usual.held.cpu) == Approx(1).margin(0.03));
-  CHECK(ratio(other.held.memory, usual.held.memory) == Approx(1).margin(0.03));
+  CHECK(ratio(other.target.cpu, usual.target.cpu) == Approx(1).margin(0.03));
+  CHECK(ratio(other.target.memory, usual.target.memory) == Approx(1).margin(0.03));
   // Noise that the replicas do not share no longer moves their common level.
   CHECK(ratio(other.following, usual.following) == Approx(1).margin(replicas == 1 ? 0.04 : 0.06));
 }
@@ -64,7 +59,7 @@ TEST_CASE("with under a day of history, steady is at or above classic") {
   }
 }
 
-TEST_CASE("the held size covers a weekly peak all week, and lets it go once it stays away") {
+TEST_CASE("the target covers a weekly peak all week, and lets it go once it stays away") {
   Watched web(Algorithm::steady);
   web.vpa.mode = GENERATE(UpdateMode::recreate, UpdateMode::in_place);
   web.run(12h, constant(2_cores, 2_Gi), 30min);
@@ -106,13 +101,14 @@ TEST_CASE("nothing follows the load where a resize is not free") {
   SECTION("steady") { web.settings.algorithm = Algorithm::steady; }
   SECTION("Recreate") { web.vpa.mode = UpdateMode::recreate; }
   SECTION("no resizes") { web.settings.in_place = false; }
+  SECTION("an old API server") { web.settings.kubernetes_minor = 32; }
   SECTION("RestartContainer") { web.pods[0].containers[0].restarts_on_resize.cpu = true; }
   SECTION("seen to restart") { web.vpa.record.verdicts["app"].cpu = Verdict::restarts; }
   web.run(2h, constant(200_m, 1_Gi));
   CHECK_FALSE(web.advice.following);
 }
 
-TEST_CASE("a start-up peak is a floor, however old") {
+TEST_CASE("the target covers a start-up peak, however old") {
   Watched web(Algorithm::steady);
   web.pods[0].containers[0].status.running_since = web.now;
   web.run(1min, constant(10_m, 400_Mi), 1min);
@@ -123,31 +119,52 @@ TEST_CASE("a start-up peak is a floor, however old") {
   CHECK(web.advice.evidence.at("app").targets.memory.basis == Basis::start_up);
 }
 
-TEST_CASE("a probed container keeps the CPU that it is known to boot with") {
-  Watched web(Algorithm::steady, probed(container("app").cpu(50_m, 200_m).memory(64_Mi)));
-  SECTION("in its target, where a new pod cannot shrink for free") {
+TEST_CASE("a probed container keeps the CPU limit that it is known to boot with") {
+  Watched web(Algorithm::steady, container("app").cpu(50_m, 200_m).memory(64_Mi).probed());
+  const bool in_ratio = GENERATE(false, true);
+  web.settings.limits.cpu = in_ratio ? LimitRule::proportional : LimitRule::keep;
+  SECTION("by its target only if the limit would fall with it, and a new pod cannot shrink for free") {
     web.vpa.mode = UpdateMode::recreate;
     web.run(2 * day, constant(4_m, 32_Mi), 1h);
-    CHECK(web.cpu() == 50_m);
+    CHECK(web.cpu() == (in_ratio ? 50_m : 11_m));
   }
-  SECTION("and gets more once a probe has ended its start-up") {
+  SECTION("and gets the target that doubles the limit once a probe has ended its start-up") {
     web.run(2 * day, constant(4_m, 32_Mi), 1h);
     CHECK(web.cpu() < 15_m);
     web.pods[0].containers[0].status.last_termination = {
         .exit_code = 137, .started = web.now - 35s, .finished = web.now};
     web.pass();
-    CHECK(web.cpu() == 100_m);
+    CHECK(web.cpu() == (in_ratio ? 100_m : 200_m));
   }
 }
 
-TEST_CASE("what a runtime may commit is a floor") {
+TEST_CASE("a probe kill asks for no more CPU under a limit that stays at a core or more") {
+  Watched web(Algorithm::steady, container("app").cpu(500_m, 2_cores).probed());
+  web.run(2 * day, constant(4_m, 32_Mi), 1h);
+  web.pods[0].containers[0].status.last_termination = {.exit_code = 137, .started = web.now - 35s, .finished = web.now};
+  web.pass();
+  CHECK(web.cpu() < 15_m);
+}
+
+TEST_CASE("the target covers what a runtime has declared") {
   Watched web(Algorithm::steady, container("app").memory(3_Gi, 4_Gi));
-  const auto [runtime, floor] = GENERATE(table<Runtime, Bytes>(
-      {{{.jvm = true, .max_heap = 2_Gi}, 2560_Mi}, {{.go_memory_limit = 2_Gi}, 2_Gi}, {{.jvm = true}, 3_Gi}}));
+  const auto [runtime, need] =
+      GENERATE(table<Runtime, Bytes>({{{.jvm = true, .max_heap = 2_Gi}, 2560_Mi}, {{.go_memory_limit = 2_Gi}, 2_Gi}}));
   web.pods[0].containers[0].runtime = runtime;
   web.run(3 * day, constant(10_m, 900_Mi), 1h);
-  CHECK(web.memory() == floor);
-  CHECK(web.app().lower_bound.memory == floor);
+  CHECK(web.memory() == need);
+  CHECK(web.app().lower_bound.memory == need);
+}
+
+TEST_CASE("a JVM with no visible heap size keeps its template's request only if its limit would fall with it") {
+  Watched web(Algorithm::steady, container("app").memory(750_Mi, 1000_Mi).jvm());
+  const PodTemplate owners{.containers = {{"app", container("app").memory(3_Gi, 4_Gi).resources}}};
+  web.situation.pod_template = &owners;
+  web.run(3 * day, constant(10_m, 500_Mi), 1h);
+  CHECK(web.memory() < 600_Mi);
+  web.vpa.limits.memory = LimitRule::proportional;
+  web.pass();
+  CHECK(web.memory() == 3_Gi);
 }
 
 }  // namespace snug::test

@@ -22,6 +22,17 @@ inline Usage constant(std::optional<Millicores> cpu, std::optional<Bytes> memory
 inline double ratio(Bytes a, Bytes b) { return units_of(a) / units_of(b); }
 inline double ratio(Millicores a, Millicores b) { return units_of(a) / units_of(b); }
 
+inline Algorithm any_algorithm() { return GENERATE(Algorithm::classic, Algorithm::steady, Algorithm::adaptive); }
+
+inline Checkpoint as_upstream_wrote(Checkpoint checkpoint) {
+  checkpoint.extras.reset();
+  return checkpoint;
+}
+
+inline bool notes(const Advice& advice, Reason reason) {
+  return std::ranges::count(advice.notes, reason, &Note::reason) == 1;
+}
+
 /// A workload under the recommender, driven as the controller's loop drives it. Its pods are never resized.
 struct Watched {
   explicit Watched(Algorithm algorithm, const Container& app = container("app").cpu(10_m).memory(16_Mi),
@@ -49,6 +60,7 @@ struct Watched {
     advice = history.recommend(vpa, now);
     vpa.recommendation = advice.recommendation;
     vpa.following = advice.following;
+    vpa.observed = advice.observed;
     return advice;
   }
 
@@ -93,11 +105,13 @@ struct Watched {
       history.load(checkpoint, now);
     }
     vpa.recommendation.clear();
+    vpa.observed.reset();
   }
 
   const ContainerRecommendation& app() const { return advice.recommendation.at("app"); }
   Millicores cpu() const { return app().target.cpu.value(); }
   Bytes memory() const { return app().target.memory.value(); }
+  const ContainerObserved& observed() const { return advice.observed.containers.at("app"); }
   Millicores following() const { return advice.following.value().cpu.at("app"); }
 
   RecommenderSettings settings;
