@@ -21,6 +21,10 @@ struct RecentMemory {
   bool rising = false;
 };
 
+/// No limit falls below these: for memory the one of which `used` is 85%, in whole MiB.
+constexpr Bytes safe_limit(Bytes used) { return whole_mebibytes(scale_up(used, 100, 85)); }
+constexpr Millicores safe_limit(Millicores used) { return scale_up(used, 6, 5); }
+
 /// By container name.
 using PodMemory = ByName<RecentMemory>;
 

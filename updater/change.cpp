@@ -14,6 +14,11 @@ bool Change::lowers_memory_limit() const {
   return from.limits.memory && to.limits.memory && *to.limits.memory < *from.limits.memory;
 }
 
+std::optional<Change> Change::growth() const {
+  const Change rising{container, resource, from, highest(to, from)};
+  return rising.to == to || noticeable(from, rising.to) ? std::optional(rising) : std::nullopt;
+}
+
 Changes changes_between(const Pod& pod, const Sizes& from, const Sizes& to) {
   Changes changes;
   for (const Container& container : pod.containers) {
@@ -49,17 +54,6 @@ Sizes with_changes(Sizes sizes, std::span<const Change> changes) {
 bool outside_policy(const Amounts& requests, const ContainerPolicy& policy) {
   const Resources size{.requests = requests};
   return exceeds(size, {.requests = policy.max_allowed}) || exceeds({.requests = policy.min_allowed}, size);
-}
-
-Verdict verdict_on(const WorkloadRecord& seen, std::string_view container, Resource resource) {
-  const auto found = seen.verdicts.find(container);
-  return found == seen.verdicts.end() ? Verdict::untried : of(found->second, resource);
-}
-
-Cost cost_of(const Container& container, Resource resource, const WorkloadRecord& seen) {
-  const bool restarts =
-      of(container.restarts_on_resize, resource) || verdict_on(seen, container.name, resource) == Verdict::restarts;
-  return restarts ? Cost::restart : Cost::free;
 }
 
 }  // namespace snug

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "model/pod.h"
@@ -20,6 +18,8 @@ struct Change {
   /// By its request, or by its limit where the request hardly moves.
   bool is_decrease() const;
   bool lowers_memory_limit() const;
+  /// The same, less whatever falls; empty if that leaves nothing worth making.
+  std::optional<Change> growth() const;
 };
 
 using Changes = std::vector<Change>;
@@ -32,18 +32,6 @@ Changes worth_making(Changes changes, const Vpa& vpa);
 
 Sizes with_changes(Sizes sizes, std::span<const Change> changes);
 
-template <class T>
-auto& of(T& values, Resource resource) {
-  return resource == Resource::cpu ? values.cpu : values.memory;
-}
-
 bool outside_policy(const Amounts& requests, const ContainerPolicy& policy);
-
-Verdict verdict_on(const WorkloadRecord& seen, std::string_view container, Resource resource);
-
-enum class Cost : std::uint8_t { free, restart };
-
-/// What a change costs in place.
-Cost cost_of(const Container& container, Resource resource, const WorkloadRecord& seen);
 
 }  // namespace snug

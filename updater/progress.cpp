@@ -7,9 +7,6 @@
 namespace snug {
 namespace {
 
-/// The condition of an earlier resize lingers for about a second after a new patch.
-constexpr Duration condition_lingers = std::chrono::seconds(3);
-
 /// The kubelet reads CPU back from shares and quotas, which start at 2m and 10m, and memory in whole pages.
 bool rounds_to(Millicores wanted, Millicores got, Millicores least) {
   return got >= wanted - 1_m && got <= std::max(wanted + 1_m, least);
@@ -75,6 +72,11 @@ Progress progress_of(const Pod& pod, Time now) {
 
 bool is_stuck(Progress progress) {
   return progress == Progress::deferred || progress == Progress::infeasible || progress == Progress::error;
+}
+
+std::string kubelet_message(const Pod& pod) {
+  const auto& condition = pod.resize_pending ? pod.resize_pending : pod.resize_in_progress;
+  return condition ? condition->message.substr(0, 400) : "the kubelet has not answered";
 }
 
 Sizes sizes_in_force(const Pod& pod, const Sizes& likely) {

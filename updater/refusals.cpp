@@ -63,19 +63,19 @@ Time expiry_of(const Refusal& refusal) {
   }
 }
 
-std::uint32_t digest_of(const Surroundings& surroundings) {
+std::uint32_t digest_of(std::span<const LimitRangeItem> limit_ranges, std::span<const Quota> quotas) {
   // FNV-1a over whole values, since it is stored and so must not depend on the standard library.
   std::uint64_t digest = 0xcbf29ce484222325;
   const auto add = [&](const Amounts& amounts) {
     for_each_resource(
         [&]<Unit U>(U zero) { digest = (digest ^ amounts.of<U>().value_or(zero).count()) * 0x100000001b3; });
   };
-  for (const LimitRangeItem& rule : surroundings.limit_ranges) {
+  for (const LimitRangeItem& rule : limit_ranges) {
     const Amounts ratios{Millicores(rule.max_ratio_milli.cpu.value_or(0)),
                          Bytes(rule.max_ratio_milli.memory.value_or(0))};
     std::ranges::for_each(std::array{rule.min, rule.max, rule.defaults.requests, rule.defaults.limits, ratios}, add);
   }
-  for (const Quota& quota : surroundings.quotas) {
+  for (const Quota& quota : quotas) {
     std::ranges::for_each(std::array{quota.hard.requests, quota.hard.limits, quota.used.requests, quota.used.limits},
                           add);
   }

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "model/fit.h"
+#include "model/constraints.h"
 #include "model/pod_record.h"
 #include "updater/change.h"
 
@@ -22,7 +22,7 @@ void remember(PodRecord& record, Refusal refusal);
 Time expiry_of(const Refusal& refusal);
 
 /// Changes when the LimitRanges or the quotas do.
-std::uint32_t digest_of(const Surroundings& surroundings);
+std::uint32_t digest_of(std::span<const LimitRangeItem> limit_ranges, std::span<const Quota> quotas);
 
 /// Whether the refused resize changed this resource of this container.
 bool concerns(const Refusal& refusal, const Change& change);

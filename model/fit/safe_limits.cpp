@@ -9,9 +9,6 @@
 namespace snug::fitting {
 namespace {
 
-/// The limit of which `used` is 85%, in whole MiB.
-Bytes safe_limit(Bytes used) { return whole_mebibytes(scale_up(used, 100, 85)); }
-
 std::optional<Bytes> memory_in_use(const Container& container, const Inputs& in) {
   if (!in.running()) {
     return observed_of(in.terms.vpa, container.name).last_hour.memory;
@@ -124,7 +121,7 @@ void keep_limit_safe(Draft& draft, Slot<Millicores>& slot) {
     used = std::max(used, std::optional(*seen));
   }
   if (used) {
-    keep_limit(draft, slot, std::min(scale_up(*used, 6, 5), slot.had_limit()), Reason::cpu_in_use,
+    keep_limit(draft, slot, std::min(safe_limit(*used), slot.had_limit()), Reason::cpu_in_use,
                [&] { return "a replica used " + to_string(*used); });
   } else if (in.running() && !in.terms.pod.node.empty()) {
     keep_whole_limit(draft, slot, Reason::usage_unknown);

@@ -1,97 +1,106 @@
+#include "updater/rules/replacement.h"
+
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "model/quantity.h"
 #include "model/sizes.h"
-#include "updater/refusals.h"
-#include "updater/rules/rules.h"
+#include "updater/view/obstacles.h"
 
-/// An eviction lasts until its replacement is Ready. If that arrives unchanged, more evictions would change nothing.
 namespace snug::planning {
 namespace {
 
-constexpr Duration time_to_go = 30s;
-constexpr Duration time_to_return = 10min;
-constexpr Duration first_backoff = 30min;
+constexpr int any_number = std::numeric_limits<int>::max();
 
-bool misses(const Candidate& candidate, const Vpa& vpa, const Sizes& sizes) {
-  const PodTemplate* pod_template = template_of(*candidate.member);
-  return std::ranges::any_of(changes_between(*candidate.pod, candidate.spec, sizes), [&](const Change& change) {
-    const Container& container = *change.container;
-    const bool boosted = change.resource == Resource::cpu && container.before_boost;
-    return is_sized(container, vpa, pod_template) && admission_sees(container, pod_template) && !boosted &&
-           noticeable({.requests = change.from.requests}, {.requests = change.to.requests});
-  });
-}
-
-/// The target may have moved since the eviction, so the present one counts too.
-bool arrived_unchanged(const Pass& pass, Candidate& newcomer, const Sizes& expected) {
-  if (newcomer.record.resize || !misses(newcomer, pass.vpa, expected)) {
-    return false;
+/// Admission knows no pod's use, so it cannot keep a new limit above it.
+std::optional<Cut> limit_too_low(const View& view, const PodView& pod, const Container& container, const Resources& has,
+                                 const Amounts& limits) {
+  const auto too_low = [&](Reason reason, auto used, auto limit) {
+    return Cut{.reason = reason,
+               .detail = fmt::format("{} uses {}, and would get a limit of {}", container.name, to_string(used),
+                                     to_string(limit))};
+  };
+  if (limits.memory && *limits.memory < has.limits.memory.value_or(Bytes::max())) {
+    const RecentMemory* usage = find_in(memory_of(pod.member), container.name);
+    if (usage == nullptr) {
+      return Cut{.reason = Reason::usage_unknown,
+                 .detail = fmt::format("{} would get a memory limit of {}", container.name, to_string(*limits.memory))};
+    }
+    if (const Bytes used = std::max(usage->latest, usage->peak); safe_limit(used) > whole_mebibytes(*limits.memory)) {
+      return too_low(Reason::memory_in_use, used, *limits.memory);
+    }
   }
-  const Aims targets = with_floors(targets_of(pass.vpa), pass.record.floors, pass.now);
-  return misses(newcomer, pass.vpa,
-                fit_new(*newcomer.pod, targets, pass.vpa, surroundings_of(pass, newcomer), pass.now).sizes);
-}
-
-/// The pod is still there: the eviction was refused or lost, or has yet to show.
-bool may_still_go(Pass& pass, const Disruption& disruption, const Candidate& candidate) {
-  const auto& failures = candidate.record.failures;
-  // Only the PDB's answer is final. A call that timed out may still arrive.
-  const bool refused = failures && failures->last >= disruption.at && failures->reason == Reason::pdb_exhausted;
-  if (!refused && waits_until(pass, disruption.at + time_to_go)) {
-    return true;
+  const Millicores* used = find_in(view.workload.cpu_peaks, container.name);
+  if (limits.cpu && limits.cpu < has.limits.cpu && used != nullptr && safe_limit(*used) > *limits.cpu) {
+    return too_low(Reason::cpu_in_use, *used, *limits.cpu);
   }
-  std::erase_if(pass.record.changes, [&](const PastChange& change) {
-    return change.eviction && change.at == disruption.at && change.pod == disruption.pod;
-  });
-  return false;
+  return std::nullopt;
 }
 
-bool at_full_strength(const Pass& pass) {
-  return std::ranges::all_of(pass.workload.members, [&](const Member& member) {
-    const auto wanted = member.owners.empty() ? std::nullopt : member.owners.front()->replicas;
-    return !is_live(*member.pod) || static_cast<int>(pass.candidates.size()) >= wanted.value_or(0);
+bool loses_floor(const View& view, const PodView& pod, const Sizes& from, const Sizes& sizes) {
+  return std::ranges::any_of(changes_between(pod.pod, from, sizes), [&](const Change& each) {
+    return exceeds(each.from, each.to) && exceeds(floor_in(pod.record.floors, each.container->name, view.now), each.to);
   });
+}
+
+int times_in(const Totals& room, const Totals& each) {
+  std::int64_t times = any_number;
+  for_each_resource([&]<Unit U>(U zero) {
+    times = each.of<U>() > zero ? std::min(times, room.of<U>().count() / each.of<U>().count()) : times;
+  });
+  return static_cast<int>(times);
 }
 
 }  // namespace
 
-bool await_replacement(Pass& pass, Disruption& disruption, const Candidate* candidate) {
-  if (candidate != nullptr) {
-    return may_still_go(pass, disruption, *candidate);
+std::optional<Cut> replacement_is_unsafe(const View& view, const PodView& pod, const Sizes& from, const Sizes& sizes,
+                                         Reason reason) {
+  if (const auto refusal = admission_refusal(sizes, terms_of(view, pod), surroundings_of(view, pod))) {
+    return Cut{.reason = Reason::replacement_refused, .detail = refusal->detail};
   }
-  int newcomers = 0;
-  int ready = 0;
-  for (Candidate& newcomer : pass.candidates) {
-    if (newcomer.pod->created <= disruption.newest_pod) {
-      continue;
-    }
-    ++newcomers;
-    ready += newcomer.pod->ready ? 1 : 0;
-    if (arrived_unchanged(pass, newcomer, disruption.expected)) {
-      back_off_evictions(pass);
+  // A pod that keeps dying does so too soon to be measured, and has nothing to lose.
+  const bool dying = reason == Reason::raise_ineffective;
+  for (const Container& container : pod.pod.containers) {
+    const Amounts limits = with_defaults(size_of(sizes, container.name), view.workload.limit_ranges).limits;
+    auto why = limit_too_low(view, pod, container, size_of(from, container.name), limits);
+    if (why && container.kind != ContainerKind::init && !(dying && why->reason == Reason::usage_unknown)) {
+      return why;
     }
   }
-  if (newcomers > 0 && ready == newcomers && at_full_strength(pass)) {
-    if (pass.record.backoff && pass.record.backoff->until <= pass.now) {
-      pass.record.backoff.reset();
-    }
-    return false;
+  if (!dying && loses_floor(view, pod, from, sizes)) {
+    return Cut{.reason = Reason::floor, .detail = "the replacement would lose a recent raise"};
   }
-  if (waits_until(pass, disruption.at + time_to_return)) {
-    return true;
-  }
-  if (newcomers == 0) {
-    back_off_evictions(pass);
-  }
-  return false;
+  return std::nullopt;
 }
 
-void back_off_evictions(Pass& pass) {
-  auto& backoff = pass.record.backoff;
-  if (!backoff || backoff->until <= pass.now) {
-    const int count = backoff ? one_more(backoff->count) : 1;
-    backoff = {.until = pass.now + back_off(first_backoff, count), .count = count};
+int room_for_replacements(const View& view, const PodView& pod, const Sizes& from, const Sizes& sizes,
+                          Remarks& remarks) {
+  const Surroundings surroundings = surroundings_of(view, pod);
+  const Pod replacement = with_defaults(with_sizes(pod.pod, sizes), view.workload.limit_ranges);
+  const Node* node = pod.member.node;
+  const Totals has = total_requests(with_sizes(pod.pod, from));
+  const Totals each = total_requests(replacement);
+  const bool nodes_unknown = node == nullptr && surroundings.nodes.largest.empty();
+  if (covers(has, each) || nodes_unknown || declared_node_holds(replacement, surroundings)) {
+    return any_number;
   }
+  const std::optional<Totals> beside = room_beside(pod);
+  const bool pinned = pinned_to_node(pod.pod.placement);
+  if (pinned && (!beside || std::ranges::count(pod.wanted.obstacles, Reason::resize_deferred, &Obstacle::reason) > 0)) {
+    remarks.hold(Reason::pinned_to_node);
+    return 0;
+  }
+  int most = beside && node->schedulable ? times_in({beside->cpu + has.cpu, beside->memory + has.memory}, each) : 0;
+  for (const Totals& room : surroundings.nodes.free) {
+    most = std::max(most, times_in(room, each));
+  }
+  if (most == 0) {
+    remarks.hold(pinned ? Reason::pinned_to_node : Reason::no_room,
+                 fmt::format("it needs cpu {} and memory {}", to_string(each.cpu), to_string(each.memory)));
+  }
+  // Each pinned pod has a node of its own.
+  return pinned && most > 0 ? any_number : most;
 }
 
 }  // namespace snug::planning

@@ -1,0 +1,60 @@
+#include "updater/records.h"
+
+#include <algorithm>
+
+#include "model/sizes.h"
+
+namespace snug::planning {
+namespace {
+
+constexpr std::size_t changes_kept = 10;
+
+}  // namespace
+
+void raise_floor(ByName<Floor>& floors, const std::string& container, const Resources& size, Reason reason,
+                 Time until) {
+  Floor& floor = floors[container];
+  floor = {.size = highest(floor.size, size), .until = until, .reason = reason};
+}
+
+void log_change(WorkloadRecord& record, PastChange change) {
+  auto& changes = record.changes;
+  if (std::ranges::any_of(changes,
+                          [&](const PastChange& each) { return each.at == change.at && each.pod == change.pod; })) {
+    return;
+  }
+  const Sizes changed = difference(change.from, change.to);
+  for (Sizes* sizes : {&change.from, &change.to}) {
+    std::erase_if(*sizes, [&](const auto& entry) { return !changed.contains(entry.first); });
+  }
+  changes.insert(std::ranges::upper_bound(changes, change.at, {}, &PastChange::at), std::move(change));
+  if (changes.size() > changes_kept) {
+    changes.erase(changes.begin(), changes.end() - changes_kept);
+  }
+}
+
+void watch_decreases(Resize& resize, const std::optional<Resize>& previous, const Sizes& to, Time now) {
+  if (previous && now < previous->watch_until) {
+    resize.good = previous->good;
+    resize.watch_until = previous->watch_until;
+  }
+  for (const auto& [name, size] : resize.from) {
+    for (const Resource resource : {Resource::cpu, Resource::memory}) {
+      if (const Resources had = part_of(size, resource); exceeds(had, size_of(to, name))) {
+        resize.good[name] = overlaid(size_of(resize.good, name), had);
+        resize.watch_until = Time{};
+      }
+    }
+  }
+}
+
+bool restarted_since(const Resize& resize, const Container& container) {
+  const int* before = find_in(resize.restart_counts, container.name);
+  return before != nullptr && container.status.restart_count > *before;
+}
+
+bool is_followed(const PodRecord& record, const Container& container) {
+  return std::ranges::find(record.followed, container.name) != record.followed.end();
+}
+
+}  // namespace snug::planning

@@ -1,0 +1,67 @@
+#include <algorithm>
+
+#include "model/resize_cost.h"
+#include "model/sizes.h"
+#include "updater/records.h"
+#include "updater/rules/proposal.h"
+#include "updater/view/obstacles.h"
+
+/// What every resize that restarts nothing keeps to, whichever rule proposes it.
+namespace snug::planning {
+namespace {
+
+bool follows_load(const PodView& pod, const Change& change) {
+  return change.resource == Resource::cpu && std::ranges::count(pod.wanted.following, change.container->name) > 0;
+}
+
+void record_following(const PodView& pod, const Container& container, PodRecord& record) {
+  if (!is_followed(record, container)) {
+    record.followed.push_back(container.name);
+  }
+  record.last_aims[container.name] = or_zero<Millicores>(aimed_of(pod, container).aim);
+}
+
+}  // namespace
+
+bool is_untried(const View& view, const Change& change) {
+  return verdict_on(*view.record, change.container->name, change.resource) == Verdict::untried;
+}
+
+bool canary_goes_first(const View& view, const Change& change, Remarks& remarks) {
+  const bool waits = is_untried(view, change) && view.canary_until && remarks.waits(view.now, *view.canary_until);
+  if (waits) {
+    remarks.hold(Reason::canary_under_way);
+  }
+  return waits;
+}
+
+bool would_be_canary(const View& view, std::span<const Change> changes) {
+  return std::ranges::any_of(changes, [&](const Change& change) {
+    return change.container->status.running_since && is_untried(view, change);
+  });
+}
+
+Proposal resize_freely(const View& view, const PodView& pod, Changes changes, Reason reason, Proposal proposal) {
+  std::erase_if(changes, [&](const Change& change) { return canary_goes_first(view, change, proposal); });
+  Sizes to = with_changes(pod.spec, changes);
+  if (changes.empty() || !keeps_qos(pod, to, proposal)) {
+    return proposal;
+  }
+  const auto any = [&](const auto& holds) { return std::ranges::any_of(changes, holds); };
+  const bool follows = reason == Reason::off_target && any([&](const Change& each) { return follows_load(pod, each); });
+  proposal.claim = {.fresh_cache = reason != Reason::boost_ended && exceeds(pod.spec, to),
+                    .waits_for_canary = any([&](const Change& each) { return is_untried(view, each); }),
+                    .is_canary = would_be_canary(view, changes),
+                    .soaks = any(&Change::lowers_memory_limit),
+                    .returns_limit = any([&](const Change& each) { return returns_limit(pod, each); })};
+  proposal.action =
+      resize_of(view, pod, std::move(to), follows ? Reason::following_load : reason, evidence_for(view, pod, changes));
+  for (const Change& change : changes) {
+    if (follows && follows_load(pod, change)) {
+      record_following(pod, *change.container, proposal.action->record);
+    }
+  }
+  return proposal;
+}
+
+}  // namespace snug::planning

@@ -1,0 +1,54 @@
+#include <algorithm>
+
+#include "model/aim.h"
+#include "model/fit/limit_rule.h"
+#include "model/left_alone.h"
+#include "updater/view/steps.h"
+
+namespace snug::planning {
+namespace {
+
+Totals own_peak(const Member& member, const Container& container) {
+  const RecentMemory* usage = find_in(memory_of(member), container.name);
+  return {.memory = usage == nullptr ? 0_B : std::max(usage->latest, usage->peak)};
+}
+
+Aimed aimed_for(const Container& container, const Leasts& leasts, const Totals& used, const Terms& terms) {
+  const ContainerPolicy& policy = policy_for(terms.vpa, container.name);
+  Aimed aimed{.aim = aim_of(container, terms), .least = highest(leasts)};
+  for_each_resource([&]<Unit U>(U zero) {
+    std::optional<U>& aim = aimed.aim.of<U>();
+    aim = scaled_by_hpa(container.name, U::resource, terms) ? aim : within_policy(aim, policy);
+    const U limit = or_zero<U>(container.resources.limits);
+    if (!aim || limit == zero || policy.requests_only) {
+      return;
+    }
+    const LimitFacts<U> facts = limit_facts(container, terms, limit, or_zero<U>(aimed.least.limits), used.of<U>());
+    aimed.limits.of<U>() = limit_for(*aim, facts);
+    if (const U due = least_by_rule(facts); due > limit) {
+      aimed.limits_due.of<U>() = due;
+    }
+  });
+  aimed.following = followed_cpu(container, aimed, terms);
+  return aimed;
+}
+
+}  // namespace
+
+void aim(const Given& given, const WorkloadRecord& record, PodView& pod) {
+  const Terms terms = terms_of(given, record, pod);
+  pod.aimed.resize(pod.pod.containers.size());
+  for (std::size_t i = 0; i < pod.aimed.size(); ++i) {
+    const Container& container = pod.pod.containers[i];
+    if (!is_sized(container, given.vpa, pod.pod_template)) {
+      continue;
+    }
+    const Leasts leasts = leasts_of(container, terms);
+    pod.aimed[i] = aimed_for(container, leasts, own_peak(pod.member, container), terms);
+    if (updates_pods(given.vpa)) {
+      pod.remarks.hold(cuts_by(leasts, container, terms));
+    }
+  }
+}
+
+}  // namespace snug::planning

@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <ranges>
+
+#include "model/sizes.h"
+#include "updater/records.h"
+#include "updater/view/steps.h"
+
+/// A kill, a crash loop or lost readiness soon after a decrease makes the size before it a floor.
+namespace snug::planning {
+namespace {
+
+/// After a restart, a pod that is not Ready may just be starting.
+constexpr Duration time_to_be_back = 5min;
+
+bool killed_since(const Container& container, Time since) {
+  const auto killed = [&](const std::optional<Termination>& end) {
+    return end && end->oom_killed && end->finished >= since;
+  };
+  return killed(container.status.terminated) || killed(container.status.last_termination);
+}
+
+bool lost_readiness(PodView& pod, const Resize& resize, Time now) {
+  const auto restarted = [&](const Container& each) { return restarted_since(resize, each); };
+  return resize.was_ready && !pod.pod.ready &&
+         !(std::ranges::any_of(pod.pod.containers, restarted) &&
+           pod.remarks.waits(now, pod.pod.ready_changed + time_to_be_back));
+}
+
+/// A kill points at memory; the other signs at whatever was lowered.
+Changes harmful(const PodView& pod, const Sizes& good, Time since, bool pod_suffers) {
+  const bool any_killed =
+      std::ranges::any_of(pod.pod.containers, [&](const Container& each) { return killed_since(each, since); });
+  if (!any_killed && !pod_suffers) {
+    return {};
+  }
+  Changes decreases = changes_between(pod.pod, good, pod.spec);
+  std::erase_if(decreases, [&](const Change& change) {
+    const bool suffers = !any_killed || (change.resource == Resource::memory && killed_since(*change.container, since));
+    return !suffers || !exceeds(change.from, change.to);
+  });
+  return decreases;
+}
+
+void set_floors(std::span<const Change> decreases, PodView& pod, Record& record, Time now) {
+  for (const Change& change : decreases) {
+    const std::string& name = change.container->name;
+    if (above(change.from, floor_in(pod.record.floors, name, now)) == Resources{}) {
+      continue;
+    }
+    raise_floor(pod.record.floors, name, change.from, Reason::harm_after_decrease, now + floor_lasts);
+    pod.has_news = true;
+    if (change.resource == Resource::cpu && is_followed(pod.record, *change.container)) {
+      stop_following(record, now);
+    } else {
+      // Requests only: the pod's author can write the size, and the policy bounds requests.
+      raise_floor(record.edit().floors, name, {.requests = change.from.requests}, Reason::harm_after_decrease,
+                  now + floor_lasts);
+    }
+  }
+}
+
+/// The eviction that this pod may be the smaller replacement of.
+const PastChange* recent_eviction(const WorkloadRecord& record, const Pod& pod, Time now) {
+  for (const PastChange& change : std::views::reverse(record.changes)) {
+    if (change.eviction && now < change.at + harm_watch && pod.created + 1min >= change.at) {
+      return &change;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void watch_for_harm(const Given& given, PodView& pod, Record& record) {
+  const Time now = given.now;
+  const bool crashing =
+      std::ranges::any_of(pod.pod.containers, [](const Container& each) { return each.status.crash_looping; });
+  const auto& resize = pod.record.resize;
+  if (resize && resize->phase == Resize::Phase::applied && now < resize->watch_until) {
+    const bool suffers = (crashing && resize->was_stable) || lost_readiness(pod, *resize, now);
+    set_floors(harmful(pod, resize->good, resize->sent, suffers), pod, record, now);
+  } else if (const PastChange* eviction = recent_eviction(*record, pod.pod, now)) {
+    set_floors(harmful(pod, eviction->from, pod.pod.created, crashing), pod, record, now);
+  }
+}
+
+}  // namespace snug::planning

@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/new_pod.h"
+#include "model/quantity.h"
+#include "updater/view/steps.h"
+#include "updater/view/worth.h"
+
+/// The holds on a whole workload, which last even while it is at rest.
+namespace snug::planning {
+namespace {
+
+void report_restarts(const WorkloadRecord& record, Remarks& remarks) {
+  for (const auto& [container, verdicts] : record.verdicts) {
+    for (const Resource resource : {Resource::cpu, Resource::memory}) {
+      if (of(verdicts, resource) == Verdict::restarts) {
+        remarks.hold(Reason::restarts_on_resize,
+                     fmt::format("{} restarted when its {} changed", container, name_of(resource)));
+      }
+    }
+  }
+}
+
+/// Nobody chose `Proportional`, so its owner may not know that the limit is not the template's.
+std::optional<Cut> limit_below_template(const View& view, const PodView& pod) {
+  const VpaSettings& settings = view.workload.settings;
+  std::optional<Cut> cut;
+  for (const Container& container : pod.pod.containers) {
+    for_each_resource([&]<Unit U>(U) {
+      if (cut || settings.limit_rules.of<U>() != LimitRule::proportional || settings.limits.of<U>() ||
+          !aimed_of(pod, container).limits.of<U>()) {
+        return;
+      }
+      const auto from_template = template_of(container, terms_of(view, pod)).proven.limits.of<U>();
+      if (container.resources.limits.of<U>() < from_template) {
+        cut = {container.name, U::resource, Reason::limit_below_template,
+               "the template has " + to_string(*from_template)};
+      }
+    });
+  }
+  return cut;
+}
+
+/// Where no resize is ever fitted, the pod's replacement shows what its class wastes.
+std::optional<Cut> guaranteed_waste(const View& view, const PodView& pod) {
+  if (qos_of(pod.pod) != Qos::guaranteed) {
+    return std::nullopt;
+  }
+  const std::vector<Cut> cuts = fit_new_pod(terms_of(view, pod), surroundings_of(view, pod)).cuts;
+  const auto waste = std::ranges::find(cuts, Reason::guaranteed_waste, &Cut::reason);
+  return waste == cuts.end() ? std::nullopt : std::optional(*waste);
+}
+
+void report_distance(const View& view, Remarks& remarks) {
+  const auto pod = std::ranges::find_if(
+      view.pods, [&](const PodView& each) { return !each.wanted.may_need_disruption && !is_near_aim(view, each); });
+  if (pod == view.pods.end()) {
+    return;
+  }
+  if (const auto waste = guaranteed_waste(view, *pod)) {
+    remarks.hold(*waste);
+  } else if (updates_pods(view.vpa) && !reason_to_disrupt(view, *pod)) {
+    remarks.hold(Reason::within_bounds);
+  }
+}
+
+}  // namespace
+
+Remarks standing_holds(const View& view) {
+  Remarks remarks;
+  if (!view.vpa.record_problem.empty()) {
+    remarks.hold(Reason::state_unreadable, view.vpa.record_problem);
+  }
+  if (view.vpa.mode == UpdateMode::off || !view.vpa.problems.empty()) {
+    return remarks;
+  }
+  for (const PodView& pod : view.pods) {
+    if (const auto cut = limit_below_template(view, pod)) {
+      remarks.hold(*cut);
+      break;
+    }
+  }
+  if (!resizes_pods(view.vpa)) {
+    report_distance(view, remarks);
+  }
+  if (updates_pods(view.vpa)) {
+    report_restarts(*view.record, remarks);
+    if (view.workload.paused) {
+      remarks.hold(Reason::paused);
+    }
+  }
+  return remarks;
+}
+
+}  // namespace snug::planning
