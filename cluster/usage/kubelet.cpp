@@ -127,11 +127,11 @@ class Kubelets : public UsageSource {
     const http::Headers headers = identity.headers;
     const Time asked = now();
     Readings readings;
-    co_await each_line(kubelet, {.target = "/metrics/resource", .headers = headers},
+    co_await each_line(kubelet, {.path = "/metrics/resource", .headers = headers},
                        [&](std::string_view line) { read_resource_line(line, asked, readings); });
     try {
       if (visit.has_cpu_limits) {
-        co_await each_line(kubelet, {.target = "/metrics/cadvisor", .headers = headers},
+        co_await each_line(kubelet, {.path = "/metrics/cadvisor", .headers = headers},
                            [&](std::string_view line) { read_cadvisor_line(line, readings); });
       }
     } catch (const http::Error& error) {

@@ -142,7 +142,7 @@ Task<> exchange(Stream::State& stream, std::string_view wire, const SendOptions&
 
 Task<Stream> open_on(std::shared_ptr<Client::Pool> pool, Request request, SendOptions options) {
   const Instant deadline = steady_now() + options.timeout;
-  request.target.insert(0, pool->options.url.path);
+  request.path.insert(0, pool->options.url.path);
   request.headers.emplace_back("Host", pool->options.url.host_header());
   request.headers.emplace_back("User-Agent", "snug");
   const std::string wire = to_wire(request);

@@ -14,7 +14,7 @@
 namespace snug::http {
 
 struct ClientOptions {
-  Url url;                   ///< Its path goes before every target.
+  Url url;                   ///< Its path goes before every path.
   TlsContext tls;            ///< For `https`. Null trusts the system's authorities.
   std::string server_name;   ///< The name that the certificate must have, if not the URL's host.
   std::optional<Url> proxy;  ///< `http` or `socks5`.

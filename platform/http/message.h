@@ -15,11 +15,11 @@ std::string_view header(const Headers& headers, std::string_view name);
 
 struct Request {
   std::string method = "GET";
-  std::string target;  ///< Path and query, escaped.
+  std::string path;  ///< With its query, escaped.
   Headers headers;
   std::string body;
 
-  std::string_view path() const { return std::string_view(target).substr(0, target.find('?')); }
+  std::string_view without_query() const { return std::string_view(path).substr(0, path.find('?')); }
 };
 
 struct Response {

@@ -16,8 +16,8 @@ using namespace std::string_literals;
 
 namespace {
 
-Task<> http_tunnel(Connection& connection, const Url& proxy, const Url& target) {
-  Request request{.method = "CONNECT", .target = target.authority(), .headers = {{"Host", target.authority()}}};
+Task<> http_tunnel(Connection& connection, const Url& proxy, const Url& server) {
+  Request request{.method = "CONNECT", .path = server.authority(), .headers = {{"Host", server.authority()}}};
   if (!proxy.user.empty()) {
     request.headers.emplace_back("Proxy-Authorization", basic_authorization(proxy.user, proxy.password));
   }
@@ -53,7 +53,7 @@ std::string with_length(const std::string& text) {
 }
 
 /// RFC 1928, with the passwords of RFC 1929.
-Task<> socks_tunnel(Connection& connection, const Url& proxy, const Url& target) {
+Task<> socks_tunnel(Connection& connection, const Url& proxy, const Url& server) {
   co_await connection.send(proxy.user.empty() ? "\5\1\0"s : "\5\2\0\2"s);
   char refused = (co_await take(connection, 2))[1];
   if (refused == '\2') {
@@ -63,8 +63,8 @@ Task<> socks_tunnel(Connection& connection, const Url& proxy, const Url& target)
   if (refused != 0) {
     throw Error("it does not accept the user and password");
   }
-  const int port = std::stoi(target.port);
-  co_await connection.send("\5\1\0\3"s + with_length(target.host) + static_cast<char>(port >> 8) +
+  const int port = std::stoi(server.port);
+  co_await connection.send("\5\1\0\3"s + with_length(server.host) + static_cast<char>(port >> 8) +
                            static_cast<char>(port));
   const std::string reply = co_await take(connection, 5);
   if (reply[1] != 0) {
@@ -99,27 +99,27 @@ bool in_range(const std::string& host, const std::string& cidr) {
   return !address.empty() && address.size() == network.size() && address.starts_with(network.substr(0, prefix));
 }
 
-bool covers(std::string entry, const Url& target) {
+bool covers(std::string entry, const Url& server) {
   std::erase(entry, ' ');
   if (entry.starts_with("*.")) {
     entry.erase(0, 1);
   }
   const std::string domain = entry.starts_with('.') ? entry : "." + entry;
-  return entry == "*" || entry == target.host || entry == target.authority() || target.host.ends_with(domain) ||
-         in_range(target.host, entry);
+  return entry == "*" || entry == server.host || entry == server.authority() || server.host.ends_with(domain) ||
+         in_range(server.host, entry);
 }
 
 }  // namespace
 
-Task<> tunnel(Connection& connection, const Url& proxy, const Url& target) {
-  return proxy.scheme == "socks5" ? socks_tunnel(connection, proxy, target) : http_tunnel(connection, proxy, target);
+Task<> tunnel(Connection& connection, const Url& proxy, const Url& server) {
+  return proxy.scheme == "socks5" ? socks_tunnel(connection, proxy, server) : http_tunnel(connection, proxy, server);
 }
 
-bool bypasses_proxy(const Url& target, std::string_view no_proxy) {
+bool bypasses_proxy(const Url& server, std::string_view no_proxy) {
   const std::string entries = fmt::format("localhost,127.0.0.0/8,::1,{}", no_proxy);
   for (std::size_t begin = 0; begin < entries.size();) {
     const std::size_t end = std::min(entries.find(',', begin), entries.size());
-    if (end > begin && covers(entries.substr(begin, end - begin), target)) {
+    if (end > begin && covers(entries.substr(begin, end - begin), server)) {
       return true;
     }
     begin = end + 1;

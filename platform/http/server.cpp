@@ -203,7 +203,7 @@ struct Server::State {
   }
 
   std::string answer(Incoming message, bool keep_alive) const {
-    const Request request{std::move(message.method), std::move(message.target), std::move(message.headers),
+    const Request request{std::move(message.method), std::move(message.path), std::move(message.headers),
                           std::move(message.body)};
     Response response{.status = 503, .body = "shutting down\n"};
     try {
@@ -211,7 +211,7 @@ struct Server::State {
         response = handler(request);
       }
     } catch (const std::exception& error) {
-      log::error("a request failed", {{"path", request.path()}, {"error", error.what()}});
+      log::error("a request failed", {{"path", request.without_query()}, {"error", error.what()}});
       response = {.status = 500, .body = "internal error\n"};
     }
     std::string wire = to_wire(response, keep_alive);

@@ -77,12 +77,12 @@ std::string encode(const Query& query) {
   return text;
 }
 
-std::string with_query(std::string target, const Query& query) {
+std::string with_query(std::string path, const Query& query) {
   if (const std::string encoded = encode(query); !encoded.empty()) {
-    target += target.find('?') == std::string::npos ? '?' : '&';
-    target += encoded;
+    path += path.find('?') == std::string::npos ? '?' : '&';
+    path += encoded;
   }
-  return target;
+  return path;
 }
 
 std::string basic_authorization(std::string_view user, std::string_view password) {

@@ -34,8 +34,8 @@ using Query = std::vector<std::pair<std::string_view, std::string>>;
 /// `a=1&b=2`, escaped. Pairs with an empty value are left out.
 std::string encode(const Query& query);
 
-/// Adds to the query that `target` may already have.
-std::string with_query(std::string target, const Query& query);
+/// Adds to the query that `path` may already have.
+std::string with_query(std::string path, const Query& query);
 
 /// The value of an `Authorization` header.
 std::string basic_authorization(std::string_view user, std::string_view password);

@@ -68,9 +68,9 @@ class BeastReader final : public Parser::Reader, beast::http::basic_parser<IsReq
  private:
   using Text = beast::string_view;
 
-  void on_request_impl(beast::http::verb, Text method, Text target, int, error_code&) override {
+  void on_request_impl(beast::http::verb, Text method, Text path, int, error_code&) override {
     message.method = method;
-    message.target = target;
+    message.path = path;
   }
   void on_response_impl(int status, Text, int, error_code&) override { message.status = status; }
   void on_field_impl(beast::http::field, Text name, Text value, error_code&) override {
@@ -137,10 +137,10 @@ void Parser::finish() { reader_->finish(); }
 Incoming& Parser::message() { return reader_->message; }
 
 std::string to_wire(const Request& request) {
-  if (has_control(request.target) || request.target.find_first_of(" \t") != std::string::npos) {
+  if (has_control(request.path) || request.path.find_first_of(" \t") != std::string::npos) {
     throw Error("the path holds a character that is not escaped");
   }
-  std::string wire = fmt::format("{} {} HTTP/1.1\r\n", request.method, request.target);
+  std::string wire = fmt::format("{} {} HTTP/1.1\r\n", request.method, request.path);
   append(wire, request.headers);
   if (request.method != "GET" && request.method != "CONNECT") {
     wire += fmt::format("Content-Length: {}\r\n", request.body.size());

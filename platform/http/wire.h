@@ -20,7 +20,7 @@ struct Refusal : Error {
 /// One message, as far as it has been read.
 struct Incoming {
   std::string method;
-  std::string target;
+  std::string path;
   int status = 0;
   Headers headers;
   std::string body;  ///< The reader may take from it at any time.
@@ -54,7 +54,7 @@ class Parser {
   std::unique_ptr<Reader> reader_;
 };
 
-/// Throws `Error` if the target or a header holds a character that would change the message's structure.
+/// Throws `Error` if the path or a header holds a character that would change the message's structure.
 std::string to_wire(const Request& request);
 std::string to_wire(const Response& response, bool keep_alive);
 

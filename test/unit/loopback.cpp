@@ -92,7 +92,7 @@ struct ScriptedServer::State {
       }
       parser.consume(connection.received());
     }
-    co_return http::Request{message.method, message.target, message.headers, message.body};
+    co_return http::Request{message.method, message.path, message.headers, message.body};
   }
 
   static Task<> serve(std::shared_ptr<State> self, http::Connection connection) {

@@ -96,7 +96,7 @@ TEST_CASE("a query carries the matcher, the headers and the token, and names sta
   prometheus.server.answer(200, no_series);
   prometheus.read({.ns = R"(a"} or up{b="\)", .names = {"web.*"}});
   const http::Request& request = prometheus.server.requests().at(0);
-  CHECK(request.target == "/prefix/api/v1/query_range");
+  CHECK(request.path == "/prefix/api/v1/query_range");
   CHECK(http::header(request.headers, "Authorization") == "Bearer from-file");
   CHECK(http::header(request.headers, "X-Scope-OrgID") == "team-a");
   CHECK_THAT(request.body, Contains(http::escape(R"({namespace="a\"} or up{b=\"\\",pod=~"web\\.\\*",)")) &&

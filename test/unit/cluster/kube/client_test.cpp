@@ -24,7 +24,7 @@ struct Api {
   bool asked(std::size_t times) {
     return eventually(loop, [&] { return server.requests().size() >= times; });
   }
-  std::string target(std::size_t index) const { return server.requests().at(index).target; }
+  std::string path(std::size_t index) const { return server.requests().at(index).path; }
 
   EventLoop loop;
   ScriptedServer server{loop};
@@ -189,7 +189,7 @@ TEST_CASE("a read-only client sends reads and server-side dry runs, and no other
   CHECK(api.send(kube::remove("/pod")).held_back);
   CHECK(api.send(kube::get("/pod")).ok());
   CHECK(api.send(kube::dry_run(kube::put("/pod", "{}"))).ok());
-  CHECK(api.target(1) == "/pod?dryRun=All");
+  CHECK(api.path(1) == "/pod?dryRun=All");
   CHECK(counted == Strings{"GET 200", "PUT 200"});
 }
 
@@ -245,9 +245,9 @@ TEST_CASE("a watch lists in pages, skips a bad object, and resumes after the las
   api.server.answer(streaming(event("ADDED", object("c", 10))));
   REQUIRE(eventually(api.loop, [&] { return api.seen.size() == 6 && api.watch.fresh(); }));
   CHECK(api.seen == Strings{"[", "+a", "+b", "]", "-a", "+c"});
-  CHECK_THAT(api.target(1), Contains("continue=next%2Bpage"));
-  CHECK_THAT(api.target(2), Contains("resourceVersion=5&allowWatchBookmarks=true"));
-  CHECK_THAT(api.target(3), Contains("resourceVersion=9&"));
+  CHECK_THAT(api.path(1), Contains("continue=next%2Bpage"));
+  CHECK_THAT(api.path(2), Contains("resourceVersion=5&allowWatchBookmarks=true"));
+  CHECK_THAT(api.path(3), Contains("resourceVersion=9&"));
   CHECK_FALSE(api.watch.last_error());
 }
 
@@ -275,7 +275,7 @@ TEST_CASE("a list that fails or is no list has no end, so nothing is swept") {
   api.server.answer(200, "<html>Please log in</html>");
   REQUIRE(api.asked(4));
   CHECK(api.seen == Strings{"[", "+a", "[", "["});
-  CHECK_THAT(api.target(2), !Contains("continue"));
+  CHECK_THAT(api.path(2), !Contains("continue"));
   CHECK_FALSE(api.watch.synced());
 }
 
@@ -288,7 +288,7 @@ TEST_CASE("a silent watch stops being fresh, and is opened again") {
   REQUIRE(api.asked(3));
   CHECK_FALSE(api.watch.fresh());
   CHECK_THAT(api.failures.at(0), Contains("timed out"));
-  CHECK_THAT(api.target(2), Contains("resourceVersion=6&"));
+  CHECK_THAT(api.path(2), Contains("resourceVersion=6&"));
 }
 
 TEST_CASE("a stopped watch calls no handler") {

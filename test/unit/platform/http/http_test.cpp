@@ -15,10 +15,10 @@ using Catch::StartsWith;
 using namespace std::chrono_literals;
 
 http::Response echo(const http::Request& request) {
-  if (request.path() == "/throw") {
+  if (request.without_query() == "/throw") {
     throw std::runtime_error("a handler's fault");
   }
-  return {.body = request.method + " " + request.target + " " + request.body};
+  return {.body = request.method + " " + request.path + " " + request.body};
 }
 
 /// A server, and a person at a raw socket.
@@ -38,8 +38,8 @@ struct Served {
     return connection.received();
   }
 
-  http::Response get(const std::string& target = "/") {
-    return loop.run(http::Client({loopback(server.port())}).send({.target = target}));
+  http::Response get(const std::string& path = "/") {
+    return loop.run(http::Client({loopback(server.port())}).send({.path = path}));
   }
 
   EventLoop loop;
@@ -112,7 +112,7 @@ TEST_CASE("text stays text in a query and in a header") {
   CHECK(http::with_query("/p?a=1", {{"b", "x&y=z +/#"}, {"empty", ""}}) == "/p?a=1&b=x%26y%3Dz%20%2B%2F%23");
   EventLoop loop;
   ScriptedServer server(loop);
-  CHECK_THROWS_WITH(loop.run(http::Client({server.url()}).send({.target = "/", .headers = {{"A", "b\r\nC: d"}}})),
+  CHECK_THROWS_WITH(loop.run(http::Client({server.url()}).send({.path = "/", .headers = {{"A", "b\r\nC: d"}}})),
                     Contains("does not allow"));
   CHECK(server.connections() == 0);
 }
@@ -228,7 +228,7 @@ TEST_CASE("TLS trusts only the given authority, checks the name, and follows a n
   const auto client = [&](const KeyPair& trusted, const std::string& name = "") {
     return http::Client({loopback(server.port(), "https"), make_context(http::ClientTls{trusted.certificate}), name});
   };
-  const auto status = [&](const http::Client& through) { return loop.run(through.send({.target = "/"})).status; };
+  const auto status = [&](const http::Client& through) { return loop.run(through.send({.path = "/"})).status; };
 
   const http::Client kept_alive = client(first);
   CHECK(status(kept_alive) == 200);
@@ -255,8 +255,8 @@ TEST_CASE("after a kept-alive connection dies, a GET is sent again and a write i
   server.answer(200, "second");
   server.answer("", true);
   server.answer(200, "never asked for");
-  CHECK(loop.run(client.send({.target = "/"})).body == "first");
-  CHECK(loop.run(client.send({.target = "/"})).body == "second");
+  CHECK(loop.run(client.send({.path = "/"})).body == "first");
+  CHECK(loop.run(client.send({.path = "/"})).body == "second");
   CHECK_THROWS_WITH(loop.run(client.send({"POST", "/"})), Contains("without an answer"));
   CHECK(server.requests().size() == 4);
   CHECK(server.connections() == 2);
@@ -268,7 +268,7 @@ TEST_CASE("a write is not entrusted to a connection that the server has closed")
   const http::Client client({server.url()});
   server.answer("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n", true);
   server.answer(201, "");
-  loop.run(client.send({.target = "/"}));
+  loop.run(client.send({.path = "/"}));
   loop.run(sleep(5ms));
   CHECK(loop.run(client.send({"POST", "/"})).status == 201);
 }
@@ -278,7 +278,7 @@ TEST_CASE("the client reads every way to end a body, and knows when one is cut, 
   ScriptedServer server(loop);
   const auto body = [&](const std::string& bytes, bool close, const http::SendOptions& options = {}) {
     server.answer(bytes, close);
-    return loop.run(http::Client({server.url()}).send({.target = "/"}, options)).body;
+    return loop.run(http::Client({server.url()}).send({.path = "/"}, options)).body;
   };
   CHECK(body("HTTP/1.0 200 OK\r\n\r\nto the end", true) == "to the end");
   CHECK(body("HTTP/1.1 204 No Content\r\n\r\n", false).empty());
@@ -298,14 +298,14 @@ TEST_CASE("an HTTP proxy is asked for a tunnel, with its password") {
   const http::Client client({.url = http::Url::parse("http://api.test:8080/base"), .proxy = through});
 
   proxy.answer("HTTP/1.1 407 Who?\r\n\r\n", true);
-  CHECK_THROWS_WITH(loop.run(client.send({.target = "/x"})), Contains("407") && !Contains("secret"));
+  CHECK_THROWS_WITH(loop.run(client.send({.path = "/x"})), Contains("407") && !Contains("secret"));
 
   proxy.answer("HTTP/1.1 200 Connection established\r\n\r\n");
   proxy.answer(200, "through");
-  CHECK(loop.run(client.send({.target = "/x"})).body == "through");
-  CHECK(proxy.requests().at(1).target == "api.test:8080");
+  CHECK(loop.run(client.send({.path = "/x"})).body == "through");
+  CHECK(proxy.requests().at(1).path == "api.test:8080");
   CHECK(http::header(proxy.requests().at(1).headers, "proxy-authorization") == "Basic bWU6c2VjcmV0");
-  CHECK(proxy.requests().at(2).target == "/base/x");
+  CHECK(proxy.requests().at(2).path == "/base/x");
 }
 
 }  // namespace
