@@ -5,8 +5,6 @@
 namespace snug {
 namespace {
 
-constexpr std::string_view name_field = "metadata.name";
-
 bool tolerates(const Toleration& toleration, const Taint& taint) {
   return (toleration.effect.empty() || toleration.effect == taint.effect) &&
          (toleration.key.empty() || toleration.key == taint.key) &&
@@ -43,11 +41,12 @@ bool belongs_on(const Placement& placement, const Node& node) {
          });
 }
 
-bool names_one_node(const Selector& selector) {
-  return std::ranges::any_of(selector, [](const Requirement& requirement) {
-    return (requirement.key == name_field || requirement.key == "kubernetes.io/hostname") &&
+const Requirement* pin_in(const Selector& selector) {
+  const auto pin = std::ranges::find_if(selector, [](const Requirement& requirement) {
+    return (requirement.key == name_field || requirement.key == hostname_label) &&
            requirement.op == Requirement::Operator::in && requirement.values.size() == 1;
   });
+  return pin == selector.end() ? nullptr : &*pin;
 }
 
 void add_unless_covered(std::vector<Totals>& rooms, const Totals& room) {
@@ -70,9 +69,11 @@ bool may_run_on(const Placement& placement, const Node& node) {
          std::ranges::none_of(node.taints, [&](const Taint& taint) { return repels(taint, placement); });
 }
 
-bool pinned_to_node(const Placement& placement) {
-  return names_one_node(placement.node_selector) ||
-         (placement.affinity.size() == 1 && names_one_node(placement.affinity.front()));
+bool pinned_to_node(const Placement& placement) { return pin_of(placement) != nullptr; }
+
+const Requirement* pin_of(const Placement& placement) {
+  const Requirement* pin = pin_in(placement.node_selector);
+  return pin == nullptr && placement.affinity.size() == 1 ? pin_in(placement.affinity.front()) : pin;
 }
 
 NodeRoom room_for(const Placement& placement, std::span<const Node* const> nodes) {

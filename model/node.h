@@ -27,10 +27,13 @@ struct Toleration {
   auto operator<=>(const Toleration&) const = default;
 };
 
+inline constexpr std::string_view name_field = "metadata.name";
+inline constexpr std::string_view hostname_label = "kubernetes.io/hostname";
+
 /// Where a pod may run.
 struct Placement {
   Selector node_selector;
-  /// Required node affinity: any one term. `matchFields` appear under the key `metadata.name`.
+  /// Required node affinity: any one term. `matchFields` appear under the key `name_field`.
   std::vector<Selector> affinity;
   std::vector<Toleration> tolerations;
 
@@ -57,6 +60,9 @@ bool may_run_on(const Placement& placement, const Node& node);
 
 /// Whether the placement allows only one named node, as a DaemonSet's pods do.
 bool pinned_to_node(const Placement& placement);
+
+/// What pins it, by the key `name_field` or `hostname_label`; else null.
+const Requirement* pin_of(const Placement& placement);
 
 /// What the nodes that a pod may run on can hold. Each list keeps only entries that no other covers.
 struct NodeRoom {

@@ -11,8 +11,11 @@
 namespace snug {
 
 struct PodTemplate {
-  Sizes containers;         ///< Init containers too.
-  std::string fingerprint;  ///< Changes whenever the template does.
+  Sizes containers;                            ///< Init containers too.
+  std::string fingerprint;                     ///< Changes whenever the template does.
+  std::vector<std::string> init_containers{};  ///< Those that end before the others start.
+  std::string priority_class{};
+  bool has_deadline = false;
 };
 
 /// A Deployment, a ReplicaSet, a custom resource: anything in a pod's owner chain.
@@ -21,6 +24,7 @@ struct Owner {
   std::optional<OwnerRef> owner;
   std::optional<int> replicas;  ///< Wanted pods; unknown for a custom resource without `/scale`.
   int surge = 0;                ///< Extra pods during a rollout.
+  int next_run = 0;             ///< The pods that a CronJob's next run starts with.
   std::optional<Selector> selector;
   std::optional<PodTemplate> pod_template;
   /// The revision that a replacement would get, where the owner says: a StatefulSet's `updateRevision`.

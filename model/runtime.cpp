@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 
 namespace snug {
@@ -56,34 +57,71 @@ void read_jvm_flags(std::string_view text, Runtime& runtime) {
   });
 }
 
-bool starts_java(std::string_view text) {
+using Names = std::initializer_list<std::string_view>;
+
+bool is_among(Names names, std::string_view word) {
+  const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+  return std::ranges::any_of(names, [&](std::string_view name) { return std::ranges::equal(name, word, same_letter); });
+}
+
+bool has_word(std::string_view name, Names words) {
   bool found = false;
-  for_each_part(text, between_shell_words,
-                [&](std::string_view word) { found |= word == "java" || word.ends_with("/bin/java"); });
+  for_each_part(name, "/:-_.0123456789", [&](std::string_view part) { found |= is_among(words, part); });
   return found;
 }
 
+bool has_prefix(std::string_view name, Names prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+bool starts_any(std::span<const std::string_view> words, Names programs) {
+  bool found = false;
+  for (const std::string_view text : words) {
+    for_each_part(text, between_shell_words, [&](std::string_view word) {
+      const std::string_view folder = word.substr(0, word.rfind('/') + 1);
+      found |= (folder.empty() || folder.ends_with("/bin/")) && is_among(programs, word.substr(folder.size()));
+    });
+  }
+  return found;
+}
+
+/// The prefixes are those of Paketo's and Cloud Foundry's Java buildpacks.
 bool is_jvm_variable(std::string_view name) {
   return name.ends_with("JAVA_OPTS") || name.ends_with("JAVA_OPTIONS") || name.ends_with("JVM_OPTS") ||
-         name == "JAVA_TOOL_OPTIONS" || name == "JAVA_HOME" || name == "CATALINA_OPTS";
+         name.ends_with("JVM_OPTIONS") || name.ends_with("JVM_ARGS") || name == "JAVA_HOME" ||
+         name == "CATALINA_OPTS" ||
+         has_prefix(name, {"JAVA_TOOL_OPTIONS", "JAVA_OPTS_", "JAVA_MAX_MEM", "BPL_JVM_", "BP_JVM_", "BPL_JAVA_",
+                           "BP_JAVA_", "BPL_SPRING_", "BP_SPRING_", "BPL_JMX_", "BPL_JFR_", "JBP_CONFIG_"});
 }
 
-bool is_jvm_image(std::string_view image) {
-  constexpr std::array<std::string_view, 12> names{"java",           "jdk",    "jre",        "openjdk", "temurin",
-                                                   "amazoncorretto", "semeru", "sapmachine", "tomcat",  "jetty",
-                                                   "wildfly",        "graalvm"};
-  const std::string_view name_and_tag = image.substr(0, image.find('@')).substr(image.rfind('/', image.find('@')) + 1);
-  bool found = false;
-  for_each_part(name_and_tag, ":-_.0123456789",
-                [&](std::string_view part) { found |= std::ranges::find(names, part) != names.end(); });
-  return found;
+bool hints_at_java(std::string_view name) {
+  return has_word(name, {"java", "jvm", "jdk", "jre", "openjdk", "temurin", "amazoncorretto", "semeru", "sapmachine",
+                         "tomcat", "catalina", "jetty", "wildfly", "graalvm"});
+}
+
+/// `NODE_NAME` and its like are about the Kubernetes node.
+bool is_node_or_dotnet_variable(const EnvVar& variable) {
+  return has_prefix(variable.name, {"NODE_OPTIONS", "NODE_ENV", "NODE_EXTRA_CA_CERTS", "BP_NODE_", "DOTNET_",
+                                    "ASPNETCORE_", "COMPlus_", "BP_DOTNET_"});
+}
+
+/// `node` must be the whole name, as many images are named for the Kubernetes node.
+bool is_node_or_dotnet_image(std::string_view repository, std::string_view name_and_tag) {
+  return name_and_tag.substr(0, name_and_tag.find(':')) == "node" ||
+         has_word(repository, {"nodejs", "dotnet", "aspnet", "aspnetcore"});
 }
 
 }  // namespace
 
-Runtime recognise_runtime(std::string_view image, std::span<const std::string_view> words,
-                          std::span<const EnvVar> env) {
-  Runtime runtime{.jvm = is_jvm_image(image) || std::ranges::any_of(words, starts_java)};
+Runtime recognise_runtime(std::string_view image, std::span<const std::string_view> words, std::span<const EnvVar> env,
+                          std::span<const std::string_view> env_sources) {
+  image = image.substr(0, image.find('@'));
+  const std::string_view name_and_tag = image.substr(image.rfind('/') + 1);
+  Runtime runtime{.jvm = hints_at_java(name_and_tag) || starts_any(words, {"java"}) ||
+                         std::ranges::any_of(env_sources, hints_at_java),
+                  .reads_memory_limit = !env_sources.empty() || is_node_or_dotnet_image(image, name_and_tag) ||
+                                        starts_any(words, {"node", "nodejs", "npm", "npx", "yarn", "pnpm", "dotnet"}) ||
+                                        std::ranges::any_of(env, is_node_or_dotnet_variable)};
   for (const std::string_view word : words) {
     read_jvm_flags(word, runtime);
   }

@@ -20,11 +20,12 @@ struct Runtime {
 
 struct EnvVar {
   std::string_view name;
-  std::string_view value;
+  std::string_view value;  ///< Empty if it comes by `valueFrom`.
 };
 
-/// `words` are the container's command and arguments.
-Runtime recognise_runtime(std::string_view image, std::span<const std::string_view> words, std::span<const EnvVar> env);
+/// `words` are the container's command and arguments. `env_sources` are the names and prefixes in its `envFrom`.
+Runtime recognise_runtime(std::string_view image, std::span<const std::string_view> words, std::span<const EnvVar> env,
+                          std::span<const std::string_view> env_sources = {});
 
 /// The memory that the process may commit whatever it uses now: heap plus non-heap, or `GOMEMLIMIT`.
 std::optional<Bytes> declared_memory(const Runtime& runtime);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "platform/http/task.h"
+
 namespace snug {
 namespace {
 
@@ -47,6 +49,10 @@ Time last_kill(const Pod* pod) {
   return last;
 }
 
+bool ended_for_memory(const Container& container) {
+  return container.status.evicted_at || (container.status.terminated && container.status.terminated->oom_killed);
+}
+
 }  // namespace
 
 Key owner_key(const std::string& ns, const OwnerRef& owner) {
@@ -58,11 +64,11 @@ Cache::Cache()
       vpas([this](const Key& key, const Vpa* before, const Vpa* after) { vpa_changed(key, before, after); }),
       owners([this](const Key& key, const Owner* before, const Owner* after) { owner_changed(key, before, after); }),
       nodes([this](const Key& key, const Node*, const Node* after) { node_changed(key, after); }),
-      limit_ranges([this](const Key& key, const auto*, const auto*) { announce_namespace(key.ns); }),
+      limit_ranges([this](const Key& key, const auto*, const auto*) { limit_ranges_changed(key.ns); }),
       quotas([this](const Key& key, const Quota*, const Quota*) { announce_namespace(key.ns); }),
       pdbs([this](const Key&, const Pdb* before, const Pdb* after) { pdb_changed(after ? *after : *before); }),
       hpas([this](const Key& key, const Hpa* before, const Hpa* after) {
-        announce_above(key.ns, (after ? after : before)->target);
+        announce_above(key.ns, (after ? after : before)->target_ref);
       }),
       namespaces([this](const Key& key, const auto*, const auto*) { announce_namespace(key.name); }) {}
 
@@ -94,6 +100,22 @@ std::vector<const Pod*> Cache::pods_below(const std::string& ns, const OwnerRef&
   return found;
 }
 
+std::vector<const Pod*> Cache::casualties_below(const std::string& ns, const OwnerRef& owner) const {
+  std::vector<const Pod*> found;
+  for (auto each = casualties_.lower_bound({.ns = ns}); each != casualties_.end() && each->first.ns == ns; ++each) {
+    const Pod& pod = each->second.pod;
+    const Pod* present = pods.find(pod.key);
+    if ((!present || present->uid != pod.uid) && std::ranges::count(ancestors(ns, pod.owner), owner) > 0) {
+      found.push_back(&pod);
+    }
+  }
+  return found;
+}
+
+void Cache::forget_casualties(Time time) {
+  std::erase_if(casualties_, [&](const auto& entry) { return entry.second.noted < time; });
+}
+
 std::vector<const Vpa*> Cache::vpas_above(const std::string& ns, const std::optional<OwnerRef>& nearest) const {
   std::vector<const Vpa*> found;
   for (const OwnerRef& ancestor : ancestors(ns, nearest)) {
@@ -108,18 +130,41 @@ const Node* Cache::node(const std::string& name) const {
   return nodes.find({.name = name}) ? &charged_nodes_.at(name) : nullptr;
 }
 
-const NodeRoom& Cache::room_for(const Placement& placement) const {
-  const auto [entry, added] = rooms_.try_emplace(placement);
-  if (added) {
-    std::vector<const Node*> known;
-    for (const Node& charged : std::views::values(charged_nodes_)) {
-      if (!charged.name.empty()) {
-        known.push_back(&charged);
-      }
-    }
-    entry->second = snug::room_for(placement, known);
+/// Each pod of a DaemonSet has a placement of its own, so to try every node for each would take quadratic time.
+std::vector<const Node*> Cache::nodes_to_try(const Requirement* pin) const {
+  if (pin && pin->key == name_field) {
+    const Node* named = node(pin->values.front());
+    return named ? std::vector{named} : std::vector<const Node*>{};
   }
-  return entry->second;
+  if (by_hostname_.empty()) {
+    for (const auto& [key, each] : nodes.all()) {
+      by_hostname_.emplace(label(each.labels, hostname_label).value_or(""), node(key.name));
+    }
+  }
+  auto [next, end] =
+      pin ? by_hostname_.equal_range(pin->values.front()) : std::pair(by_hostname_.begin(), by_hostname_.end());
+  std::vector<const Node*> found;
+  for (; next != end; ++next) {
+    found.push_back(next->second);
+  }
+  return found;
+}
+
+NodeRoom Cache::room_for(const Placement& placement, bool remember) const {
+  if (const auto known = rooms_.find(placement); known != rooms_.end()) {
+    return known->second;
+  }
+  const Requirement* pin = pin_of(placement);
+  NodeRoom room = snug::room_for(placement, nodes_to_try(pin));
+  if (remember && !pin) {
+    rooms_.emplace(placement, room);
+  }
+  return room;
+}
+
+std::span<const LimitRangeItem> Cache::limit_ranges_in(const std::string& ns) const {
+  const auto* items = find_in(limit_ranges_by_namespace_, ns);
+  return items ? std::span(*items) : std::span<const LimitRangeItem>();
 }
 
 void Cache::note_system_oom(const std::string& name, Time at) {
@@ -127,7 +172,34 @@ void Cache::note_system_oom(const std::string& name, Time at) {
   last = std::max(last, std::optional(at));
 }
 
+/// The pod may be deleted before the watch has shown its last status.
+void Cache::note_eviction(const Eviction& eviction) {
+  if (const Pod* cached = pods.find(eviction.pod); cached && cached->uid == eviction.uid) {
+    const auto earlier = casualties_.find({.ns = eviction.pod.ns, .name = eviction.uid});
+    Pod pod = earlier == casualties_.end() ? *cached : earlier->second.pod;
+    if (const auto container = std::ranges::find(pod.containers, eviction.container, &Container::name);
+        container != pod.containers.end()) {
+      container->status.evicted_at = eviction.at;
+    }
+    note_casualty(std::move(pod));
+  }
+  if (on_eviction) {
+    on_eviction(eviction);
+  }
+}
+
+void Cache::note_casualty(Pod pod) {
+  if (!vpas_above(pod.key.ns, pod.owner).empty()) {
+    pod.deleting = true;
+    const Key key{.ns = pod.key.ns, .name = pod.uid};
+    casualties_[key] = {std::move(pod), now()};
+  }
+}
+
 void Cache::pod_changed(const Key& key, const Pod* before, const Pod* after) {
+  if (before && (!after || after->uid != before->uid) && std::ranges::any_of(before->containers, ended_for_memory)) {
+    note_casualty(*before);
+  }
   const auto from = reference_of(before, &Pod::owner);
   const auto to = reference_of(after, &Pod::owner);
   move_in_index(pods_by_owner_, key, from, to);
@@ -141,11 +213,26 @@ void Cache::pod_changed(const Key& key, const Pod* before, const Pod* after) {
     announce_above(key.ns, from);
   }
   announce_above(key.ns, to, last_kill(after) > last_kill(before) ? Urgency::urgent : Urgency::routine);
+  if (after && on_pod_without_vpa && vpas_above(key.ns, to).empty()) {
+    on_pod_without_vpa(*after);
+  }
 }
 
 void Cache::vpa_changed(const Key& key, const Vpa* before, const Vpa* after) {
-  move_in_index(vpas_by_target_, key, reference_of(before, &Vpa::target), reference_of(after, &Vpa::target));
+  move_in_index(vpas_by_target_, key, reference_of(before, &Vpa::target_ref), reference_of(after, &Vpa::target_ref));
   announce(key);
+  // Another VPA may have won or lost the pods by it.
+  if (!before || !after || before->generation != after->generation) {
+    announce_above(key.ns, (after ? after : before)->target_ref);
+  }
+}
+
+void Cache::limit_ranges_changed(const std::string& ns) {
+  limit_ranges_by_namespace_.erase(ns);
+  for (const auto& items : limit_ranges.in(ns)) {
+    std::ranges::copy(items, std::back_inserter(limit_ranges_by_namespace_[ns]));
+  }
+  announce_namespace(ns);
 }
 
 void Cache::owner_changed(const Key& key, const Owner* before, const Owner* after) {
@@ -165,6 +252,7 @@ void Cache::node_changed(const Key& key, const Node* after) {
   if (!after && charged.requested == Totals{}) {
     charged_nodes_.erase(key.name);
   }
+  by_hostname_.clear();
   rooms_.clear();
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,15 @@ Key owner_key(const std::string& ns, const OwnerRef& owner);
 
 /// An OOM kill is urgent: what answers it goes ahead of all routine work.
 enum class Urgency : std::uint8_t { routine, urgent };
+
+/// The kubelet evicted a pod for memory while this container used more than it requested.
+struct Eviction {
+  Key pod;
+  std::string uid;
+  std::string container;
+  Bytes used;
+  Time at;
+};
 
 /// The cluster as snug last saw it. Pointers into it are good until the caller next suspends.
 class Cache {
@@ -52,23 +62,48 @@ class Cache {
   /// `listener` hears of each VPA whose object, pods or surroundings change. It must not touch the cache.
   void subscribe(Listener listener) { listeners_.push_back(std::move(listener)); }
 
-  /// From the nearest to the top-most. The last may be one that the cache does not hold.
+  /// The same for each pod that changes while no VPA is above it, and for each eviction. Either may be empty.
+  std::function<void(const Pod&)> on_pod_without_vpa;
+  std::function<void(const Eviction&)> on_eviction;
+
+  /// From the nearest to the top-most. The last may be one that the cache does not have.
   std::vector<OwnerRef> ancestors(const std::string& ns, const std::optional<OwnerRef>& nearest) const;
 
   /// Every pod below that owner, in any phase, by name.
   std::vector<const Pod*> pods_below(const std::string& ns, const OwnerRef& owner) const;
+
+  /// The pods below that owner that were lately OOM-killed or evicted for memory, and are gone. A StatefulSet or
+  /// DaemonSet deletes such a pod at once, so nothing else shows how it ended.
+  std::vector<const Pod*> casualties_below(const std::string& ns, const OwnerRef& owner) const;
+
+  /// Drops the casualties that went before `time`.
+  void forget_casualties(Time time);
 
   /// The VPAs that name `nearest` or any of its ancestors.
   std::vector<const Vpa*> vpas_above(const std::string& ns, const std::optional<OwnerRef>& nearest) const;
 
   /// With the totals of its pods.
   const Node* node(const std::string& name) const;
-  const NodeRoom& room_for(const Placement& placement) const;
+
+  /// Anyone may send a pod for review, so it should `remember` the answer only for the placement of a pod that exists.
+  NodeRoom room_for(const Placement& placement, bool remember = true) const;
+
+  /// The items of all the namespace's LimitRanges.
+  std::span<const LimitRangeItem> limit_ranges_in(const std::string& ns) const;
 
   /// The node itself ran out of memory.
   void note_system_oom(const std::string& node, Time at);
+  void note_eviction(const Eviction& eviction);
 
  private:
+  struct Casualty {
+    Pod pod;
+    Time noted;
+  };
+
+  void note_casualty(Pod pod);
+  std::vector<const Node*> nodes_to_try(const Requirement* pin) const;
+  void limit_ranges_changed(const std::string& ns);
   void pod_changed(const Key& key, const Pod* before, const Pod* after);
   void vpa_changed(const Key& key, const Vpa* before, const Vpa* after);
   void owner_changed(const Key& key, const Owner* before, const Owner* after);
@@ -86,9 +121,12 @@ class Cache {
   Index pods_by_owner_;
   Index owners_by_owner_;
   Index vpas_by_target_;
-  /// Also holds the totals of nodes that only pods have named so far.
+  /// Also has the totals of nodes that only pods have named so far.
   ByName<Node> charged_nodes_;
   mutable std::map<Placement, NodeRoom> rooms_;
+  mutable std::multimap<std::string, const Node*> by_hostname_;  ///< Filled when it is first needed.
+  ByName<std::vector<LimitRangeItem>> limit_ranges_by_namespace_;
+  std::map<Key, Casualty> casualties_;  ///< By namespace and UID.
   std::vector<Listener> listeners_;
 };
 

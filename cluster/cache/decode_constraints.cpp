@@ -102,7 +102,12 @@ Namespace decode_namespace(Json ns) {
 }
 
 Hpa decode_hpa(Json json) {
-  Hpa hpa{.name = json["metadata"]["name"].string(), .target = decode_target(json["spec"]["scaleTargetRef"])};
+  const std::optional<OwnerRef> owner = decode_controller(json);
+  Hpa hpa{.name = json["metadata"]["name"].string(),
+          .target_ref = decode_target(json["spec"]["scaleTargetRef"]),
+          .max_replicas = decode_int(json["spec"]["maxReplicas"]).value_or(0),
+          .keda = (owner && owner->group == "keda.sh") ||
+                  json["metadata"]["labels"]["scaledobject.keda.sh/name"].present()};
   for (const Json metric : json["spec"]["metrics"].items()) {
     const Json source = metric[metric["type"].text() == "ContainerResource" ? "containerResource" : "resource"];
     for_each_resource([&]<Unit U>(U) {

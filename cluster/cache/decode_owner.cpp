@@ -20,7 +20,14 @@ std::optional<PodTemplate> decode_template(Json json) {
   if (json["spec"]["containers"].items().empty()) {
     return std::nullopt;
   }
-  PodTemplate pod_template{.fingerprint = fingerprint(json)};
+  PodTemplate pod_template{.fingerprint = fingerprint(json),
+                           .priority_class = json["spec"]["priorityClassName"].string(),
+                           .has_deadline = json["spec"]["activeDeadlineSeconds"].present()};
+  for (const Json container : json["spec"]["initContainers"].items()) {
+    if (container["restartPolicy"].text() != "Always") {
+      pod_template.init_containers.push_back(container["name"].string());
+    }
+  }
   for (const char* list : {"initContainers", "containers"}) {
     for (const Json container : json["spec"][list].items()) {
       pod_template.containers.emplace(container["name"].text(), decode_resources(container["resources"]));
@@ -74,6 +81,9 @@ Owner decode_owner(Json object, std::string group, std::string kind) {
   const Json strategy = spec["strategy"].present() ? spec["strategy"] : spec["updateStrategy"];
   owner.replicas = decode_replicas(object, owner.self);
   owner.surge = decode_surge(strategy["rollingUpdate"]["maxSurge"], std::max(owner.replicas.value_or(0), 0));
+  if (owner.self.kind == "CronJob" && !spec["suspend"].is_true()) {
+    owner.next_run = decode_int(spec["jobTemplate"]["spec"]["parallelism"]).value_or(1);
+  }
   // A Deployment has many old ReplicaSets. A rollback gives it the template of the one that it wakes.
   const bool of_deployment = owner.self.kind == "ReplicaSet" && owner.owner && owner.owner->kind == "Deployment";
   if (!of_deployment || owner.replicas != 0 || object["status"]["replicas"].integer() != 0) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "cluster/cache/annotation.h"
 #include "cluster/cache/decode.h"
@@ -21,12 +22,56 @@ Runtime decode_runtime(Json container) {
     env.push_back({.name = variable["name"].text(), .value = variable["value"].text()});
     reads_memory_limit |= variable["valueFrom"]["resourceFieldRef"]["resource"].text() == "limits.memory";
   }
-  Runtime runtime = recognise_runtime(container["image"].text(), words, env);
-  runtime.reads_memory_limit = reads_memory_limit;
+  std::vector<std::string_view> env_sources;
+  for (const Json source : container["envFrom"].items()) {
+    env_sources.insert(env_sources.end(), {source["prefix"].text(), source["configMapRef"]["name"].text(),
+                                           source["secretRef"]["name"].text()});
+  }
+  Runtime runtime = recognise_runtime(container["image"].text(), words, env, env_sources);
+  runtime.reads_memory_limit |= reads_memory_limit;
   return runtime;
 }
 
-Container decode_container(Json json, ContainerKind kind) {
+Duration decode_startup_allowance(Json probe) {
+  if (!probe.present()) {
+    return {};
+  }
+  const auto field = [&](const char* name, int usual) -> std::int64_t {
+    constexpr int beyond_any_start = 1'000'000;
+    const int given = decode_int(probe[name]).value_or(0);
+    return given > 0 ? std::min(given, beyond_any_start) : usual;
+  };
+  return std::chrono::seconds(field("initialDelaySeconds", 0) +
+                              field("failureThreshold", 3) * field("periodSeconds", 10));
+}
+
+using MemoryVolumes = std::map<std::string_view, Bytes>;
+
+MemoryVolumes decode_memory_volumes(Json volumes) {
+  MemoryVolumes sizes;
+  for (const Json volume : volumes.items()) {
+    if (volume["emptyDir"]["medium"].text() == "Memory") {
+      const auto limit = decode_amount<Bytes>(volume["emptyDir"]["sizeLimit"]);
+      sizes[volume["name"].text()] = limit > 0_B ? *limit : Bytes::max();
+    }
+  }
+  return sizes;
+}
+
+/// A volume may be mounted at several paths.
+Bytes mounted_size(Json container, const MemoryVolumes& volumes) {
+  std::set<std::string_view> counted;
+  Bytes size;
+  for (const Json mount : container["volumeMounts"].items()) {
+    if (const auto volume = volumes.find(mount["name"].text());
+        volume != volumes.end() && counted.insert(volume->first).second) {
+      size += volume->second;
+    }
+  }
+  return size;
+}
+
+Container decode_container(Json json, ContainerKind kind, const MemoryVolumes& volumes) {
   Container container{.name = json["name"].string(), .kind = kind, .resources = decode_resources(json["resources"])};
   for (const Json policy : json["resizePolicy"].items()) {
     for_each_resource([&]<Unit U>(U) {
@@ -35,6 +80,9 @@ Container decode_container(Json json, ContainerKind kind) {
     });
   }
   container.has_liveness_probe = json["livenessProbe"].present() || json["startupProbe"].present();
+  container.has_readiness_probe = json["readinessProbe"].present();
+  container.startup_allowance = decode_startup_allowance(json["startupProbe"]);
+  container.memory_volumes = mounted_size(json, volumes);
   container.runtime = decode_runtime(json);
   return container;
 }
@@ -42,14 +90,16 @@ Container decode_container(Json json, ContainerKind kind) {
 std::vector<Container> decode_containers(Json spec) {
   const auto init = spec["initContainers"].items();
   const auto regular = spec["containers"].items();
+  const MemoryVolumes volumes = decode_memory_volumes(spec["volumes"]);
   std::vector<Container> containers;
   containers.reserve(init.size() + regular.size());
   for (const Json json : init) {
     const bool sidecar = json["restartPolicy"].text() == "Always";
-    containers.push_back(decode_container(json, sidecar ? ContainerKind::native_sidecar : ContainerKind::init));
+    containers.push_back(
+        decode_container(json, sidecar ? ContainerKind::native_sidecar : ContainerKind::init, volumes));
   }
   for (const Json json : regular) {
-    containers.push_back(decode_container(json, ContainerKind::regular));
+    containers.push_back(decode_container(json, ContainerKind::regular, volumes));
   }
   return containers;
 }
@@ -120,6 +170,23 @@ Phase decode_phase(std::string_view name) {
       {"Running", Phase::running}, {"Succeeded", Phase::succeeded}, {"Failed", Phase::failed}};
   const auto known = phases.find(name);
   return known == phases.end() ? Phase::pending : known->second;
+}
+
+/// The kubelet's message names the resource that ran low, and then each container that used more of it than it
+/// requested. It is in the condition from when the eviction starts, and in the status once the pod has failed.
+void read_eviction(Json json, Pod& pod) {
+  const Json condition = find_condition(json, "DisruptionTarget");
+  const bool by_kubelet = condition["reason"].text() == "TerminationByKubelet";
+  const bool failed = json["status"]["reason"].text() == "Evicted";
+  const std::string_view message = (by_kubelet ? condition : failed ? json["status"] : Json{})["message"].text();
+  if (!message.starts_with("The node was low on resource: memory.")) {
+    return;
+  }
+  for (Container& container : pod.containers) {
+    if (message.find("Container " + container.name + " was using ") != std::string_view::npos) {
+      container.status.evicted_at = condition["lastTransitionTime"].time().value_or(pod.ready_changed);
+    }
+  }
 }
 
 void read_status(Json json, Pod& pod) {
@@ -212,6 +279,7 @@ Pod decode_pod(Json json) {
 
   read_annotations(metadata["annotations"], pod);
   read_status(json, pod);
+  read_eviction(json, pod);
   return pod;
 }
 

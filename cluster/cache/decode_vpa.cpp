@@ -91,6 +91,9 @@ void read_annotations(Json annotations, Vpa& vpa) {
     }
   }
   vpa.algorithm = parse_algorithm(annotations[annotation::algorithm].text());
+  vpa.limits = parse_limit_rules(annotations[annotation::limits].text()).value_or(LimitRules{});
+  vpa.min_history = decode_duration(annotations[annotation::min_history].text());
+  vpa.observed = decode_observed(annotations[annotation::observed].text());
   vpa.following = decode_following(annotations[annotation::following].text());
   auto stored = decode_workload_record(annotations[state_annotation].text());
   vpa.record = std::move(stored.record);
@@ -116,16 +119,19 @@ void read_status(Json status, Vpa& vpa) {
 }
 
 /// The server names a field's manager after the program that wrote it.
-std::optional<Time> upstream_wrote(Json managed_fields) {
+void read_managers(Json managed_fields, Vpa& vpa) {
   for (const Json entry : managed_fields.items()) {
-    const std::string_view manager = entry["manager"].text();
-    if ((manager == "recommender" || manager == "vpa-recommender") &&
-        entry["fieldsV1"]["f:status"]["f:recommendation"]["f:containerRecommendations"].present()) {
-      return entry["time"].time();
+    if (entry["fieldsV1"]["f:status"]["f:recommendation"]["f:containerRecommendations"].present()) {
+      const std::string_view manager = entry["manager"].text();
+      vpa.snug_wrote |= manager == "snug";
+      if (manager == "recommender" || manager == "vpa-recommender") {
+        vpa.upstream_wrote = entry["time"].time();
+      }
     }
   }
-  return std::nullopt;
 }
+
+std::string_view or_default_name(std::string_view recommender) { return recommender.empty() ? "default" : recommender; }
 
 }  // namespace
 
@@ -149,7 +155,11 @@ Vpa decode_vpa(Json json) {
   read_spec(json["spec"], vpa);
   read_annotations(metadata["annotations"], vpa);
   read_status(json["status"], vpa);
-  vpa.upstream_wrote = upstream_wrote(metadata["managedFields"]);
+  read_managers(metadata["managedFields"], vpa);
+  if (vpa.observed &&
+      (vpa.upstream_wrote || or_default_name(vpa.observed->recommender) != or_default_name(vpa.recommender))) {
+    vpa.observed.reset();
+  }
   return vpa;
 }
 

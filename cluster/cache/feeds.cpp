@@ -6,6 +6,7 @@
 
 #include "cluster/cache/kinds.h"
 #include "cluster/cache/mirror.h"
+#include "cluster/cache/pressure_events.h"
 
 namespace snug {
 namespace {
@@ -69,8 +70,17 @@ void Feeds::look_for_upstream(const Executor& executor, const kube::Client& clie
   upstream_.emplace(executor, client, cache_, period);
 }
 
+void Feeds::watch_pressure_events(const Executor& executor, const kube::Client& client, const Scope& scope) {
+  for (Feed& feed : pressure_feeds(scope, cache_)) {
+    event_watches_.emplace_back(executor, client, feed.collection, std::move(feed.handlers));
+  }
+}
+
 bool Feeds::synced() const {
-  return (!upstream_ || upstream_->synced()) && std::ranges::all_of(watches_, &kube::Watch::synced);
+  // Events tell what caused a kill, so the first plan waits for them. But snug also works if it may not read them.
+  const auto tried = [](const kube::Watch& watch) { return watch.synced() || watch.last_error(); };
+  return (!upstream_ || upstream_->synced()) && std::ranges::all_of(event_watches_, tried) &&
+         std::ranges::all_of(watches_, &kube::Watch::synced);
 }
 bool Feeds::fresh() const { return std::ranges::all_of(watches_, &kube::Watch::fresh); }
 

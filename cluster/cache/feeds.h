@@ -18,7 +18,7 @@ struct Feed {
   kube::WatchHandlers handlers;
 };
 
-/// All that the cache holds, but for custom owners.
+/// All that the cache has, but for custom owners and Events.
 std::vector<Feed> feeds_of(const Scope& scope, Cache& cache);
 
 /// Why the VPA's target cannot be found.
@@ -30,6 +30,8 @@ class Feeds {
   Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache);
 
   void look_for_upstream(const Executor& executor, const kube::Client& client, Duration period);
+
+  void watch_pressure_events(const Executor& executor, const kube::Client& client, const Scope& scope);
 
   /// Every kind has been listed once.
   bool synced() const;
@@ -45,6 +47,7 @@ class Feeds {
  private:
   Cache& cache_;
   std::list<kube::Watch> watches_;
+  std::list<kube::Watch> event_watches_;
   CustomOwners custom_owners_;
   std::optional<UpstreamProbe> upstream_;
 };

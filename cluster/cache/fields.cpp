@@ -3,11 +3,13 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cctype>
 #include <limits>
 #include <ranges>
 
 #include "cluster/cache/decode.h"
 #include "cluster/cache/kinds.h"
+#include "platform/json/time_text.h"
 
 namespace snug {
 namespace {
@@ -150,6 +152,16 @@ std::optional<bool> decode_switch(std::string_view text) {
     return true;
   }
   return strcasecmp(word.c_str(), "false") == 0 ? std::optional(false) : std::nullopt;
+}
+
+std::optional<Duration> decode_duration(std::string_view text) {
+  std::string plain;
+  for (const unsigned char letter : text) {
+    if (std::isspace(letter) == 0) {
+      plain += static_cast<char>(std::tolower(letter));
+    }
+  }
+  return parse_duration(plain);
 }
 
 }  // namespace snug

@@ -52,4 +52,7 @@ std::vector<std::string_view> split_list(std::string_view text);
 /// An annotation's `true` or `false`, however people capitalise or pad it.
 std::optional<bool> decode_switch(std::string_view text);
 
+/// An annotation's duration, such as `36h` or `7d`, likewise.
+std::optional<Duration> decode_duration(std::string_view text);
+
 }  // namespace snug

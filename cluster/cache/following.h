@@ -9,7 +9,7 @@
 /// The annotation `snug.vpa/following`: `{"version":1,"expires":"…","cpu":{"app":"250m"}}`.
 namespace snug {
 
-/// Empty if it cannot be read, so that the held size applies.
+/// Empty if it cannot be read, so that the target applies.
 std::optional<Following> decode_following(std::string_view text);
 std::string encode_following(const Following& following);
 

@@ -39,51 +39,34 @@ bool probably_below(const Cache& cache, const Pod& pod, const Vpa& vpa) {
 std::vector<const Vpa*> vpas_by_selector(const Cache& cache, const Pod& pod) {
   const Vpa* best = nullptr;
   for (const Vpa& vpa : cache.vpas.in(pod.key.ns)) {
-    if (probably_below(cache, pod, vpa) && (!best || vpa.target_ref.name.size() > best->target.name.size())) {
+    if (probably_below(cache, pod, vpa) && (!best || vpa.target_ref.name.size() > best->target_ref.name.size())) {
       best = &vpa;
     }
   }
-  return best ? cache.vpas_above(pod.key.ns, best->target) : std::vector<const Vpa*>{};
+  return best ? cache.vpas_above(pod.key.ns, best->target_ref) : std::vector<const Vpa*>{};
 }
 
 bool owner_has_yet_to_arrive(const Cache& cache, const Pod& pod) {
   return pod.owner && !cache.owners.find(owner_key(pod.key.ns, *pod.owner));
 }
 
-/// A Deployment counts for all its ReplicaSets; any other owner with a count speaks for its own pods.
-const Owner* counting_owner(const std::vector<const Owner*>& owners) {
-  const Owner* counting = nullptr;
-  for (const Owner* owner : owners) {
-    if (owner->replicas && (!counting || counting->self.kind == "ReplicaSet")) {
-      counting = owner;
-    }
-  }
-  return counting;
-}
-
-/// The cache remembers each placement that it is asked about. Anyone may send a pod for review, so it is asked only
-/// about those of pods that exist.
-NodeRoom room_among(const Cache& cache, const Pod& pod, const std::vector<const Pod*>& others) {
-  if (!pod.uid.empty() || std::ranges::find(others, pod.placement, &Pod::placement) != others.end()) {
-    return cache.room_for(pod.placement);
-  }
-  std::vector<const Node*> nodes;
-  for (const Key& key : std::views::keys(cache.nodes.all())) {
-    nodes.push_back(cache.node(key.name));
-  }
-  return room_for(pod.placement, nodes);
+auto precedence_of(const Vpa* vpa) {
+  return std::tuple(vpa->mode == UpdateMode::off, !sizes_new_pods(*vpa), vpa->created, std::string_view(vpa->key.name));
 }
 
 }  // namespace
 
-const Vpa* vpa_for(const Cache& cache, const Pod& pod, const std::function<bool(const Vpa&)>& eligible) {
+bool sizes_new_pods(const Vpa& vpa) {
+  return vpa.mode != UpdateMode::off || vpa.boost ||
+         std::ranges::any_of(vpa.policies, [](const ContainerPolicy& policy) { return policy.boost.has_value(); });
+}
+
+const Vpa* vpa_for(const Cache& cache, const Pod& pod) {
   auto candidates = cache.vpas_above(pod.key.ns, pod.owner);
   if (candidates.empty() && owner_has_yet_to_arrive(cache, pod)) {
     candidates = vpas_by_selector(cache, pod);
   }
-  std::erase_if(candidates, [&](const Vpa* vpa) { return !eligible(*vpa); });
-  const auto first =
-      std::ranges::min_element(candidates, {}, [](const Vpa* vpa) { return std::tie(vpa->created, vpa->key.name); });
+  const auto first = std::ranges::min_element(candidates, {}, precedence_of);
   return first == candidates.end() ? nullptr : *first;
 }
 
@@ -104,36 +87,17 @@ std::vector<const Owner*> owners_of(const Cache& cache, const Vpa& vpa, const Po
   return owners;
 }
 
-Surroundings surroundings_of(const Cache& cache, const Vpa& vpa, const Pod& pod) {
-  const std::string& ns = vpa.key.ns;
-  Surroundings surroundings;
-  for (const auto& rules : cache.limit_ranges.in(ns)) {
-    surroundings.limit_ranges.insert(surroundings.limit_ranges.end(), rules.begin(), rules.end());
-  }
-  std::ranges::copy(cache.quotas.in(ns), std::back_inserter(surroundings.quotas));
-  surroundings.declared_nodes = cache.declared_nodes;
-  for (const Pod* other : cache.pods_below(ns, vpa.target_ref)) {
-    if (other->phase != Phase::succeeded && other->phase != Phase::failed) {
-      (other->deleting ? surroundings.leaving : surroundings.pods).push_back(other);
+const PodTemplate* pod_template_for(const Cache& cache, const Vpa& vpa, const Pod& pod) {
+  for (const Owner* owner : owners_of(cache, vpa, pod)) {
+    if (owner->pod_template) {
+      return &*owner->pod_template;
     }
   }
-  surroundings.nodes = room_among(cache, pod, surroundings.pods);
+  return nullptr;
+}
 
-  auto scalable = cache.ancestors(ns, pod.owner);
-  scalable.push_back(vpa.target_ref);
-  std::ranges::copy_if(cache.hpas.in(ns), std::back_inserter(surroundings.hpas),
-                       [&](const Hpa& hpa) { return std::ranges::find(scalable, hpa.target_ref) != scalable.end(); });
-
-  const auto owners = owners_of(cache, vpa, pod);
-  const auto templated =
-      std::ranges::find_if(owners, [](const Owner* owner) { return owner->pod_template.has_value(); });
-  if (templated != owners.end()) {
-    surroundings.pod_template = &*(*templated)->pod_template;
-  }
-  const Owner* counting = counting_owner(owners);
-  surroundings.replicas = std::max(1, counting ? *counting->replicas : static_cast<int>(surroundings.pods.size()));
-  surroundings.surge = counting ? counting->surge : 0;
-  return surroundings;
+bool in_one_chain(const Cache& cache, const std::string& ns, const OwnerRef& a, const OwnerRef& b) {
+  return std::ranges::count(cache.ancestors(ns, a), b) > 0 || std::ranges::count(cache.ancestors(ns, b), a) > 0;
 }
 
 bool upstream_acts_in(const Cache& cache, const std::string& ns) {

@@ -1,19 +1,21 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cluster/cache/cache.h"
-#include "model/fit.h"
 
 /// The questions about a pod that admission and the updater must answer alike.
 namespace snug {
 
-/// Of the `eligible` VPAs that name any ancestor of the pod, the oldest, then the first by name. A pod can arrive
-/// before its owner does; it is then matched by the target's selector.
-const Vpa* vpa_for(const Cache& cache, const Pod& pod, const std::function<bool(const Vpa&)>& eligible);
+/// The one VPA that governs the pod, of those that name any of its ancestors: one that acts, before one that is Off
+/// but boosts, before one that is Off; then the oldest, then the first by name. A pod can arrive before its owner
+/// does; it is then matched by the target's selector.
+const Vpa* vpa_for(const Cache& cache, const Pod& pod);
+
+/// Whether admission has anything to do for it.
+bool sizes_new_pods(const Vpa& vpa);
 
 /// The pods below the VPA's target that are neither finished nor being deleted.
 std::vector<const Pod*> live_pods(const Cache& cache, const Vpa& vpa);
@@ -21,7 +23,11 @@ std::vector<const Pod*> live_pods(const Cache& cache, const Vpa& vpa);
 /// The cached owners of the pod, nearest first. The VPA's target stands in if the nearest has yet to arrive.
 std::vector<const Owner*> owners_of(const Cache& cache, const Vpa& vpa, const Pod& pod);
 
-Surroundings surroundings_of(const Cache& cache, const Vpa& vpa, const Pod& pod);
+/// Of the nearest of those that has one.
+const PodTemplate* pod_template_for(const Cache& cache, const Vpa& vpa, const Pod& pod);
+
+/// Whether one of the two is the other, or among its ancestors.
+bool in_one_chain(const Cache& cache, const std::string& ns, const OwnerRef& a, const OwnerRef& b);
 
 /// Whether upstream's webhook and updater are still at work in that namespace.
 bool upstream_acts_in(const Cache& cache, const std::string& ns);

@@ -85,11 +85,14 @@ void fields(Is<Failures> auto& failures, const auto& field) {
 
 void fields(Is<PodRecord> auto& record, const auto& field) {
   field("original", record.original);
+  field("fromWebhook", record.from_webhook);
   field("intended", record.intended);
   field("resize", record.resize);
   field("floors", record.floors);
   field("raises", record.raises);
   field("followed", record.followed);
+  field("lastAims", record.last_aims);
+  field("boosts", record.boosts);
   field("refusals", record.refusals);
   field("failures", record.failures);
 }
@@ -120,10 +123,19 @@ void fields(Is<PastChange> auto& change, const auto& field) {
   field("to", change.to);
 }
 
+void fields(Is<Trouble> auto& trouble, const auto& field) {
+  field("requests", trouble.requests);
+  field("limits", trouble.limits);
+}
+
 void fields(Is<WorkloadRecord> auto& record, const auto& field) {
   field("template", record.template_fingerprint);
   field("verdicts", record.verdicts);
   field("floors", record.floors);
+  field("troubles", record.troubles);
+  field("templates", record.templates);
+  field("raised", record.raised);
+  field("scalers", record.scalers);
   field("hpaUntil", record.hpa_until);
   field("noFollowingUntil", record.no_following_until);
   field("disruptions", record.disruptions);
@@ -131,6 +143,24 @@ void fields(Is<WorkloadRecord> auto& record, const auto& field) {
   field("changes", record.changes);
 }
 
+void fields(Is<ContainerObserved> auto& seen, const auto& field) {
+  field("young", seen.young);
+  field("peak", seen.peak);
+  field("longHistory", seen.long_history);
+  field("lastHour", seen.last_hour);
+  field("killLimit", seen.kill_limit);
+  field("killLimitUntil", seen.kill_limit_until);
+  field("leakCap", seen.leak_cap);
+}
+
+void fields(Is<Observed> auto& observed, const auto& field) {
+  field("recommender", observed.recommender);
+  field("algorithm", observed.algorithm);
+  field("containers", observed.containers);
+}
+
+constexpr auto names_of(Algorithm) { return std::to_array<std::string_view>({"classic", "steady", "adaptive"}); }
+constexpr auto names_of(Scaler) { return std::to_array<std::string_view>({"none", "hpa", "keda"}); }
 constexpr auto names_of(Verdict) { return std::to_array<std::string_view>({"untried", "free", "restarts"}); }
 constexpr auto names_of(Resize::Phase) { return std::to_array<std::string_view>({"sent", "withdrawn", "applied"}); }
 
@@ -144,7 +174,7 @@ nlohmann::json write(const T& value) {
   nlohmann::json json = nlohmann::json::object();
   if constexpr (std::integral<T> || std::same_as<T, std::string>) {
     json = value;
-  } else if constexpr (Unit<T>) {
+  } else if constexpr (Unit<T> || std::same_as<T, Duration>) {
     json = to_string(value);
   } else if constexpr (std::same_as<T, Time>) {
     json = to_rfc3339(value);
@@ -162,7 +192,8 @@ nlohmann::json write(const T& value) {
   } else {
     fields(value, [&]<class Field>(const char* key, const Field& field) {
       // What is left out reads as its default, which for these need not be zero.
-      if (std::is_enum_v<Field> || std::same_as<Field, int> || field != Field{}) {
+      constexpr bool is_youth = std::same_as<T, ContainerObserved> && std::same_as<Field, bool>;
+      if (std::is_enum_v<Field> || std::same_as<Field, int> || is_youth || field != Field{}) {
         json[key] = write(field);
       }
     });
@@ -170,8 +201,8 @@ nlohmann::json write(const T& value) {
   return json;
 }
 
-void require(bool holds, std::string_view key) {
-  if (!holds) {
+void require(bool right, std::string_view key) {
+  if (!right) {
     throw JsonError(fmt::format("bad value under {}", json_quote(key.substr(0, 63))));
   }
 }
@@ -194,6 +225,10 @@ void read_scalar(Json json, std::string_view key, T& value) {
   } else if constexpr (std::same_as<T, Time>) {
     require(json.time().has_value(), key);
     value = *json.time();
+  } else if constexpr (std::same_as<T, Duration>) {
+    const auto duration = parse_duration(json.text());
+    require(duration.has_value(), key);
+    value = *duration;
   } else if constexpr (std::same_as<T, Reason>) {
     // A later release may add reasons without a new version.
     value = parse_reason(json.text()).value_or(Reason::state_recorded);
@@ -207,7 +242,8 @@ void read_scalar(Json json, std::string_view key, T& value) {
 
 template <class T>
 void read(Json json, std::string_view key, T& value) {
-  if constexpr (std::is_scalar_v<T> || Unit<T> || std::same_as<T, std::string> || std::same_as<T, Time>) {
+  if constexpr (std::is_scalar_v<T> || Unit<T> || std::same_as<T, std::string> || std::same_as<T, Time> ||
+                std::same_as<T, Duration>) {
     read_scalar(json, key, value);
   } else if constexpr (is_a<T, std::optional>) {
     read(json, key, value.emplace());
@@ -268,6 +304,12 @@ std::string versioned(nlohmann::json json) {
 Decoded<PodRecord> decode_pod_record(std::string_view text) { return records::decode<PodRecord>(text); }
 Decoded<WorkloadRecord> decode_workload_record(std::string_view text) { return records::decode<WorkloadRecord>(text); }
 
+std::optional<Observed> decode_observed(std::string_view text) {
+  Decoded<Observed> decoded = records::decode<Observed>(text);
+  return text.empty() || !decoded.problem.empty() ? std::nullopt : std::optional(std::move(decoded.record));
+}
+
+std::string encode(const Observed& observed) { return records::versioned(records::write(observed)); }
 std::string encode(const PodRecord& record) { return records::versioned(records::write(record)); }
 std::string encode(const WorkloadRecord& record) { return records::versioned(records::write(record)); }
 

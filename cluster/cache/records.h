@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "model/pod_record.h"
+#include "model/vpa.h"
 #include "model/workload_record.h"
 
 namespace snug {
@@ -25,6 +27,10 @@ struct Decoded {
 Decoded<PodRecord> decode_pod_record(std::string_view text);
 Decoded<WorkloadRecord> decode_workload_record(std::string_view text);
 
+/// For `snug.vpa/observed`. Empty if it cannot be read: every container then counts as young.
+std::optional<Observed> decode_observed(std::string_view text);
+
+std::string encode(const Observed& observed);
 std::string encode(const PodRecord& record);
 std::string encode(const WorkloadRecord& record);
 

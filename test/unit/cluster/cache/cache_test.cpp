@@ -2,6 +2,9 @@
 
 #include "cluster/cache/lookup.h"
 #include "cluster/cache/mirror.h"
+#include "cluster/cache/workload_lookup.h"
+#include "model/sizes.h"
+#include "platform/http/task.h"
 #include "test/unit/builders.h"
 
 namespace snug::test {
@@ -17,7 +20,7 @@ PodBuilder web_pod(const std::string& name = "a") {
 }
 
 VpaBuilder vpa_on(const OwnerRef& target, const std::string& name) {
-  return vpa().with([&](Vpa& v) { std::tie(v.target, v.key.name) = std::pair(target, name); });
+  return vpa().with([&](Vpa& v) { std::tie(v.target_ref, v.key.name) = std::pair(target, name); });
 }
 
 struct Shop : Cache {
@@ -33,8 +36,13 @@ struct Shop : Cache {
   void put(const Vpa& vpa) { vpas.put(vpa.key, vpa); }
 
   std::string match(const Pod& pod) const {
-    const Vpa* found = vpa_for(*this, pod, [](const Vpa& v) { return v.mode != UpdateMode::off; });
+    const Vpa* found = vpa_for(*this, pod);
     return found ? found->key.name : "none";
+  }
+
+  Surroundings surroundings() const {
+    const Vpa web = vpa();
+    return WorkloadLookup(*this, web, {}, noon).surroundings_of(web_pod());
   }
 
   ByName<Urgency> heard;
@@ -52,13 +60,26 @@ TEST_CASE_METHOD(Shop, "a pod matches a VPA on any ancestor, even one that is no
   CHECK(match(web_pod()) == "none");
 }
 
-TEST_CASE_METHOD(Shop, "of several VPAs the oldest eligible one wins, then the first by name") {
+TEST_CASE_METHOD(Shop, "of several VPAs the oldest that acts governs, then the first by name") {
   put(vpa_on(replica_set(), "newer").with([](Vpa& v) { v.created = noon; }));
   CHECK(match(web_pod()) == "web");
   put(vpa_on(deployment(), "a").with([](Vpa& v) { v.mode = UpdateMode::off; }));
   CHECK(match(web_pod()) == "web");
   put(vpa_on(deployment(), "b"));
   CHECK(match(web_pod()) == "b");
+}
+
+TEST_CASE_METHOD(Shop, "Initial goes before Off with a boost, and that before Off, whatever their age") {
+  put(vpa(UpdateMode::off));
+  CHECK(match(web_pod()) == "web");
+  heard.clear();
+  put(vpa(UpdateMode::off).with([](Vpa& v) {
+    std::tie(v.key.name, v.created, v.boost) = std::tuple("boost", noon, StartupBoost{});
+  }));
+  CHECK(match(web_pod()) == "boost");
+  CHECK(heard.contains("web"));
+  put(vpa(UpdateMode::initial).with([](Vpa& v) { std::tie(v.key.name, v.created) = std::pair("initial", noon + 1h); }));
+  CHECK(match(web_pod()) == "initial");
 }
 
 TEST_CASE_METHOD(Shop, "a pod that arrives before its ReplicaSet is matched by the target's selector") {
@@ -110,9 +131,64 @@ TEST_CASE_METHOD(Shop, "a node's room follows its pods, whichever arrives first"
 }
 
 TEST_CASE_METHOD(Shop, "a Deployment counts the replicas of all its ReplicaSets") {
-  const Surroundings surroundings = surroundings_of(*this, vpa(), web_pod());
-  CHECK(surroundings.replicas == 4);
-  CHECK(surroundings.surge == 1);
+  CHECK(surroundings().replicas == 4);
+  CHECK(surroundings().surge == 1);
+}
+
+TEST_CASE_METHOD(Shop, "a pinned pod has the room of its node, by that node's name or its hostname label") {
+  nodes.put({.name = "a"}, {.name = "a", .labels = {{"kubernetes.io/hostname", "b"}}, .allocatable = {1_cores, 1_Gi}});
+  nodes.put({.name = "b"}, {.name = "b", .allocatable = {2_cores, 2_Gi}});
+  CHECK(room_for({.affinity = {*parse_selector("metadata.name=a")}}).largest.at(0).cpu == 1_cores);
+  CHECK(room_for({.node_selector = *parse_selector("kubernetes.io/hostname=b")}).largest.at(0).cpu == 1_cores);
+  CHECK(room_for({.affinity = {*parse_selector("metadata.name=c")}}).largest.empty());
+  CHECK(room_for({}).largest.at(0).cpu == 2_cores);
+  nodes.erase({.name = "b"});
+  CHECK(room_for({}).largest.at(0).cpu == 1_cores);
+}
+
+TEST_CASE_METHOD(Shop, "neighbours need quota for the pods that they may yet start") {
+  const PodTemplate small{.containers = {{"app", {.requests = {100_m}}}}};
+  const auto need = [&] { return size_of(surroundings().neighbours_need, "all"); };
+  add({.self = deployment(), .replicas = 4, .surge = 1, .pod_template = small});
+  add({.self = deployment("cart"), .replicas = 3, .surge = 1, .pod_template = small});
+  add({.self = replica_set("cart-1"), .owner = deployment("cart"), .replicas = 3, .pod_template = small});
+  put(web_pod("cart-a").with([](Pod& p) { p.owner = replica_set("cart-1"); }));
+  CHECK(surroundings().neighbours_need.empty());
+
+  quotas.put({"shop", "all"}, {.name = "all"});
+  CHECK(need().requests.cpu == 300_m);
+  hpas.put({"shop", "cart"}, {.target_ref = deployment("cart"), .max_replicas = 10});
+  CHECK(need().requests.cpu == 1000_m);
+  add({.self = {"batch", "CronJob", "nightly"},
+       .next_run = 2,
+       .pod_template = PodTemplate{.containers = {{"app", {.requests = {100_m}}}, {"setup", {.requests = {500_m}}}},
+                                   .init_containers = {"setup"},
+                                   .priority_class = "low"}});
+  CHECK(need().requests.cpu == 2000_m);
+  limit_ranges.put({"shop", "defaults"}, {{.defaults = {.limits = {.memory = 1_Gi}}}});
+  CHECK(need().limits.memory == 12_Gi);
+  quotas.put({"shop", "all"}, {.name = "all", .scopes = *parse_selector("PriorityClass=low")});
+  CHECK(need().requests.cpu == 1000_m);
+}
+
+TEST_CASE_METHOD(Shop, "a pod that ended for lack of memory is remembered for a while after it has gone") {
+  const Pod evicted = web_pod("evicted");
+  put(web_pod("ordinary"));
+  put(evicted);
+  note_eviction({.pod = evicted.key, .uid = evicted.uid, .container = "app", .at = noon});
+  note_eviction({.pod = {"shop", "ordinary"}, .uid = "an earlier pod's", .container = "app", .at = noon});
+  CHECK(casualties_below("shop", deployment()).empty());
+
+  pods.erase({"shop", "ordinary"});
+  pods.erase(evicted.key);
+  forget_casualties(now() - 1h);
+  const auto casualties = casualties_below("shop", deployment());
+  REQUIRE(casualties.size() == 1);
+  CHECK(casualties[0]->containers[0].status.evicted_at == noon);
+  CHECK_FALSE(is_live(*casualties[0]));
+  CHECK(casualties_below("shop", deployment("cart")).empty());
+  forget_casualties(now() + 1h);
+  CHECK(casualties_below("shop", deployment()).empty());
 }
 
 TEST_CASE_METHOD(Shop, "a pause on snug's own namespace pauses every VPA") {

@@ -2,6 +2,7 @@
 
 #include "cluster/cache/following.h"
 #include "cluster/cache/records.h"
+#include "platform/json/quote.h"
 #include "platform/json/time_text.h"
 #include "test/unit/builders.h"
 
@@ -14,6 +15,22 @@ Pod pod_annotated(const std::string& annotations) {
   return decode_pod(JsonDocument(R"({"metadata":{"annotations":{)" + annotations +
                                  R"(}},"spec":{"containers":[{"name":"app"},{"name":"proxy"}]}})")
                         .root());
+}
+
+Container container_with(const std::string& fields, const std::string& volumes = "") {
+  return decode_pod(JsonDocument(R"({"spec":{"containers":[{)" + fields + R"(}],"volumes":[)" + volumes + "]}}").root())
+      .containers.at(0);
+}
+
+Vpa vpa_annotated(const std::string& key, const std::string& value, const std::string& manager = "snug",
+                  const std::string& recommender = "default") {
+  return decode_vpa(
+      JsonDocument(R"({"metadata":{"annotations":{")" + key + "\":" + json_quote(value) +
+                   R"(},"managedFields":[{"time":"2026-03-02T12:00:00Z","manager":")" + manager +
+                   R"(","fieldsV1":{"f:status":{"f:recommendation":{"f:containerRecommendations":{}}}}}]},)"
+                   R"("spec":{"targetRef":{"kind":"Deployment","name":"web"},"recommenders":[{"name":")" +
+                   recommender + "\"}]}}")
+          .root());
 }
 
 std::optional<Time> pause_of(const std::string& value) {
@@ -83,7 +100,7 @@ TEST_CASE("a policy's minimum rounds up and its maximum down, and zero is no bou
   CHECK(rule.min_allowed == Amounts{none, 1288490189_B});
   CHECK(rule.max_allowed == Amounts{2_cores, 1288490188_B});
   CHECK(rule.controlled == PerResource<bool>{});
-  CHECK(decoded.target.group == "apps");
+  CHECK(decoded.target_ref.group == "apps");
 }
 
 TEST_CASE("a surge in percent rounds up, and a partition holds the template back") {
@@ -110,6 +127,114 @@ TEST_CASE("a record reads back as it was written, with values of zero too") {
   const Decoded<PodRecord> read = decode_pod_record(encode(record));
   CHECK(read.problem.empty());
   CHECK((read.record == record));
+}
+
+TEST_CASE("what a record says of templates, trouble, scalers and boosts reads back") {
+  const Sizes sizes{{"app", {.requests = {100_m, 1_Gi}}}};
+  const PodRecord pod{
+      .original = sizes, .from_webhook = true, .last_aims = {{"app", 100_m}}, .boosts = {{"app", 90s}, {"log", 0s}}};
+  const WorkloadRecord workload{.troubles = {{"app", {.requests = {.cpu = noon}, .limits = {.memory = noon}}}},
+                                .templates = sizes,
+                                .raised = {{"app", {.size = sizes.at("app"), .until = noon}}},
+                                .scalers = {{"", {.cpu = Scaler::keda}}}};
+  CHECK((decode_pod_record(encode(pod)).record == pod));
+  CHECK((decode_workload_record(encode(workload)).record == workload));
+  CHECK_FALSE(decode_pod_record(R"({"version":1,"original":{"app":{}}})").record.from_webhook);
+}
+
+TEST_CASE("what was observed counts only while the recommender that wrote it is in charge") {
+  const ContainerObserved old{false, {1_cores, 1_Gi}, {true, false}, {.cpu = 5_m}, 2_Gi, noon, 4_Gi};
+  const Observed observed{.algorithm = Algorithm::classic, .containers = {{"app", old}, {"log", {}}}};
+  const std::string key = "snug.vpa/observed";
+  CHECK((vpa_annotated(key, encode(observed)).observed == observed));
+  CHECK(vpa_annotated(key, encode(observed)).snug_wrote);
+  CHECK_FALSE(vpa_annotated(key, encode(observed), "snug", "other").observed);
+  CHECK_FALSE(vpa_annotated(key, encode(observed), "vpa-recommender").observed);
+  CHECK_FALSE(vpa_annotated(key, "", "kubectl").snug_wrote);
+  for (const char* unreadable : {"", "{", R"({"version":2})", R"({"version":1,"algorithm":"new"})"}) {
+    CHECK_FALSE(vpa_annotated(key, unreadable).observed);
+  }
+  CHECK(observed_of(vpa_annotated(key, R"({"version":1,"containers":{"app":{}}})"), "app").young);
+}
+
+TEST_CASE("a limit rule and a least history are read as people type them, and a wrong one stops the VPA") {
+  CHECK((vpa_annotated("snug.vpa/limits", " Memory = fit ").limits == LimitRules{none, LimitRule::fit}));
+  CHECK(vpa_annotated("snug.vpa/min-history", " 1D 12h").min_history == 36h);
+  CHECK(vpa_annotated("snug.vpa/min-history", "0s").problems.empty());
+  const std::string key = GENERATE("snug.vpa/limits", "snug.vpa/min-history");
+  const Vpa wrong = vpa_annotated(key, GENERATE("", "24", "-1h", "Kep", "cpu=Keep,cpu=Fit"));
+  REQUIRE(wrong.problems.size() == 1);
+  CHECK_THAT(wrong.problems[0], Catch::Contains(key));
+}
+
+TEST_CASE("a start-up probe allows its delay and all its periods") {
+  CHECK(container_with(R"("livenessProbe":{})").startup_allowance == 0s);
+  CHECK(container_with(R"("startupProbe":{})").startup_allowance == 30s);
+  CHECK(container_with(R"("startupProbe":{"initialDelaySeconds":5,"periodSeconds":20,"failureThreshold":30})")
+            .startup_allowance == 605s);
+  CHECK(container_with(R"("readinessProbe":{})").has_readiness_probe);
+}
+
+TEST_CASE("each memory-backed volume that a container mounts counts once") {
+  const std::string volumes = R"({"name":"a","emptyDir":{"medium":"Memory","sizeLimit":"2Gi"}},
+      {"name":"b","emptyDir":{"medium":"Memory"}},{"name":"disk","emptyDir":{"sizeLimit":"9Gi"}})";
+  CHECK(container_with(R"("volumeMounts":[{"name":"a"},{"name":"a"},{"name":"disk"}])", volumes).memory_volumes ==
+        2_Gi);
+  CHECK(container_with(R"("volumeMounts":[{"name":"a"},{"name":"b"}])", volumes).memory_volumes == Bytes::max());
+  CHECK(container_with("", volumes).memory_volumes == 0_B);
+}
+
+TEST_CASE("a runtime that reads its limit at the start is found wherever the spec shows it") {
+  for (const char* jvm : {R"("env":[{"name":"BPL_JVM_THREAD_COUNT","value":"50"}])",
+                          R"("env":[{"name":"JAVA_TOOL_OPTIONS","valueFrom":{"configMapKeyRef":{"name":"a"}}}])",
+                          R"("envFrom":[{"configMapRef":{"name":"shop-jvm-options"}}])",
+                          R"("envFrom":[{"prefix":"JAVA_","secretRef":{"name":"a"}}])"}) {
+    INFO(jvm);
+    CHECK(container_with(jvm).runtime.jvm);
+  }
+  for (const char* other :
+       {R"("image":"node:22-alpine")", R"("image":"registry.test/dotnet/runtime:8.0")",
+        R"("command":["sh","-c","exec /usr/local/bin/node app.js"])", R"("args":["dotnet","a.dll"])",
+        R"("env":[{"name":"NODE_OPTIONS"}])", R"("env":[{"name":"ASPNETCORE_URLS"}])",
+        R"("envFrom":[{"configMapRef":{"name":"javascript"}}])"}) {
+    INFO(other);
+    CHECK((container_with(other).runtime == Runtime{.reads_memory_limit = true}));
+  }
+  CHECK((container_with(R"("image":"node-exporter:1","env":[{"name":"NODE_NAME"}],"args":["--node"])").runtime ==
+         Runtime{}));
+}
+
+TEST_CASE("an eviction counts for the containers that the kubelet names, and only for memory") {
+  const auto evicted = [](const std::string& resource, const std::string& before, const std::string& after) {
+    const std::string message =
+        "The node was low on resource: " + resource +
+        ". Threshold quantity: 100Mi, available: 5Mi. Container app was using 9Ki, request is 0, has larger "
+        "consumption of " +
+        resource + ". ";
+    const Pod pod = decode_pod(JsonDocument(R"({"spec":{"containers":[{"name":"app"},{"name":"ap"}]},"status":{)" +
+                                            before + R"("message":)" + json_quote(message) + after + "}}")
+                                   .root());
+    CHECK_FALSE(pod.containers[1].status.evicted_at);
+    return pod.containers[0].status.evicted_at;
+  };
+  const std::string condition = R"("conditions":[{"lastTransitionTime":"2026-03-02T12:00:00Z",)";
+  const std::string by_kubelet = condition + R"("type":"DisruptionTarget","reason":"TerminationByKubelet",)";
+  CHECK(evicted("memory", by_kubelet, "}]") == noon);
+  CHECK(evicted("memory", condition + R"("type":"Ready"}],"phase":"Failed","reason":"Evicted",)", "") == noon);
+  CHECK(evicted("ephemeral-storage", by_kubelet, "}]") == none);
+}
+
+TEST_CASE("an HPA that KEDA owns is known as such, and a suspended CronJob has no next run") {
+  const Hpa hpa = decode_hpa(JsonDocument(R"({"spec":{"maxReplicas":7},"metadata":{"ownerReferences":[
+      {"apiVersion":"keda.sh/v1alpha1","kind":"ScaledObject","name":"web","controller":true}]}})")
+                                 .root());
+  CHECK(std::pair(hpa.keda, hpa.max_replicas) == std::pair(true, 7));
+  CHECK_FALSE(decode_hpa(JsonDocument("{}").root()).keda);
+  const auto next_run = [](const char* text) {
+    return decode_owner(JsonDocument(text).root(), "batch", "CronJob").next_run;
+  };
+  CHECK(next_run(R"({"spec":{"jobTemplate":{"spec":{"parallelism":3}}}})") == 3);
+  CHECK(next_run(R"({"spec":{"suspend":true}})") == 0);
 }
 
 TEST_CASE("the following annotation keeps its format") {

@@ -1,0 +1,91 @@
+#include "cluster/cache/neighbours.h"
+
+#include <algorithm>
+#include <map>
+
+#include "cluster/cache/lookup.h"
+#include "model/fit/quota.h"
+#include "model/sizes.h"
+#include "model/template.h"
+
+namespace snug {
+namespace {
+
+using PodCounts = std::map<OwnerRef, std::int64_t>;
+
+/// Each pod counts for all of its ancestors.
+PodCounts count_live_pods(const Cache& cache, const std::string& ns) {
+  PodCounts nearest;
+  for (const Pod& pod : cache.pods.in(ns)) {
+    if (pod.owner && is_live(pod)) {
+      ++nearest[*pod.owner];
+    }
+  }
+  PodCounts all;
+  for (const auto& [owner, count] : nearest) {
+    for (const OwnerRef& ancestor : cache.ancestors(ns, owner)) {
+      all[ancestor] += count;
+    }
+  }
+  return all;
+}
+
+bool keeps_replicas(const Owner* owner) { return owner && owner->replicas && owner->pod_template && !owner->finished; }
+
+/// A Deployment speaks for its ReplicaSets.
+std::int64_t pods_to_come(const Cache& cache, const std::string& ns, const Owner& owner, PodCounts& most,
+                          PodCounts& live) {
+  if (!keeps_replicas(&owner) || (owner.owner && keeps_replicas(cache.owners.find(owner_key(ns, *owner.owner))))) {
+    return owner.next_run;
+  }
+  const std::int64_t wanted = std::max<std::int64_t>(*owner.replicas, most[owner.self]);
+  return wanted <= 0 ? 0 : wanted + owner.surge - live[owner.self];
+}
+
+Pod pod_from(const PodTemplate& pod_template) {
+  Pod pod{.priority_class = pod_template.priority_class, .has_deadline = pod_template.has_deadline};
+  for (const auto& [name, size] : pod_template.containers) {
+    const bool init = std::ranges::count(pod_template.init_containers, name) > 0;
+    pod.containers.insert(
+        init ? pod.containers.begin() : pod.containers.end(),
+        {.name = name, .kind = init ? ContainerKind::init : ContainerKind::regular, .resources = size});
+  }
+  return pod;
+}
+
+Resources times(Resources size, std::int64_t count) {
+  for (Amounts* side : {&size.requests, &size.limits}) {
+    for_each_resource([&]<Unit U>(U) { side->of<U>() = or_zero<U>(*side) * count; });
+  }
+  return size;
+}
+
+}  // namespace
+
+ByName<Resources> neighbours_need(const Cache& cache, const std::string& ns, const OwnerRef& own,
+                                  std::span<const Quota> quotas) {
+  ByName<Resources> need;
+  if (quotas.empty()) {
+    return need;
+  }
+  PodCounts live = count_live_pods(cache, ns);
+  PodCounts most;
+  for (const Hpa& hpa : cache.hpas.in(ns)) {
+    most[hpa.target_ref] = std::max<std::int64_t>(most[hpa.target_ref], hpa.max_replicas);
+  }
+  for (const Owner& owner : cache.owners.in(ns)) {
+    const std::int64_t count = pods_to_come(cache, ns, owner, most, live);
+    if (count <= 0 || !owner.pod_template || in_one_chain(cache, ns, owner.self, own)) {
+      continue;
+    }
+    const Pod pod = with_defaults(pod_from(*owner.pod_template), cache.limit_ranges_in(ns));
+    for (const Quota& quota : quotas) {
+      if (in_scope(pod, quota)) {
+        need[quota.name] = sum(need[quota.name], times(charge_of(pod), count));
+      }
+    }
+  }
+  return need;
+}
+
+}  // namespace snug

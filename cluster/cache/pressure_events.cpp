@@ -1,0 +1,51 @@
+#include "cluster/cache/pressure_events.h"
+
+#include "cluster/cache/fields.h"
+
+namespace snug {
+namespace {
+
+void read_eviction_event(Json event, Cache& cache) {
+  const Json annotations = event["metadata"]["annotations"];
+  const auto containers = split_list(annotations["offending_containers"].text());
+  const auto usages = split_list(annotations["offending_containers_usage"].text());
+  const auto starved = split_list(annotations["starved_resource"].text());
+  const auto at = event["metadata"]["creationTimestamp"].time();
+  // The kubelet names the resource once, however many containers offend.
+  if (!at || usages.size() != containers.size() || (starved.size() != containers.size() && starved.size() != 1)) {
+    return;
+  }
+  const Json pod = event["involvedObject"];
+  for (std::size_t i = 0; i < containers.size(); ++i) {
+    const auto used = Quantity::parse(usages[i]);
+    if (used && starved[i % starved.size()] == "memory") {
+      cache.note_eviction({.pod = {.ns = pod["namespace"].string(), .name = pod["name"].string()},
+                           .uid = pod["uid"].string(),
+                           .container = std::string(containers[i]),
+                           .used = used->as<Bytes>(),
+                           .at = *at});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Feed> pressure_feeds(const Scope& scope, Cache& cache) {
+  std::vector<Feed> feeds;
+  const auto follow = [&](std::string selector, kube::ObjectHandler each) {
+    feeds.push_back({{.path = kube::path_of("v1", scope.only, "events"), .field_selector = std::move(selector)},
+                     {.changed = std::move(each)}});
+  };
+  follow("reason=Evicted,involvedObject.kind=Pod", [&cache](Json event) { read_eviction_event(event, cache); });
+  // A node's Events are in the namespace `default`, which an install for one namespace may not read.
+  if (scope.only.empty()) {
+    follow("reason=SystemOOM,involvedObject.kind=Node", [&cache](Json event) {
+      if (const auto at = event["lastTimestamp"].time()) {
+        cache.note_system_oom(event["involvedObject"]["name"].string(), *at);
+      }
+    });
+  }
+  return feeds;
+}
+
+}  // namespace snug

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cluster/cache/cache.h"
+#include "model/fit.h"
+
+namespace snug {
+
+/// All that it takes to size the pods of one VPA, for admission, the updater and the commands alike. What the pods
+/// share is worked out once, when it is first needed. It is good until the caller next suspends.
+class WorkloadLookup {
+ public:
+  /// `vpa` may be a changed copy of a cached one, or a stand-in.
+  WorkloadLookup(const Cache& cache, const Vpa& vpa, const Settings& flags, Time now);
+  WorkloadLookup(const WorkloadLookup&) = delete;
+  WorkloadLookup& operator=(const WorkloadLookup&) = delete;
+
+  Terms terms_for(const Pod& pod) const;
+  Surroundings surroundings_of(const Pod& pod) const;
+
+  const VpaSettings settings;
+  const std::vector<Hpa> hpas;  ///< Those that scale the target, or any owner above or below it.
+  const bool paused;
+
+ private:
+  struct Shared {
+    Surroundings surroundings;
+    std::vector<const Pod*> live;
+  };
+
+  const Shared& shared() const;
+
+  const Cache& cache_;
+  const Vpa& vpa_;
+  Time now_;
+  mutable std::optional<Shared> shared_;
+};
+
+}  // namespace snug
