@@ -14,10 +14,10 @@ namespace {
 using inspect::Snapshot;
 using Vpas = std::vector<const Vpa*>;
 
-Vpas vpas_where(const Snapshot& snapshot, const auto& holds) {
+Vpas vpas_where(const Snapshot& snapshot, const auto& wanted) {
   Vpas found;
   for (const Vpa& vpa : std::views::values(snapshot.cache.vpas.all())) {
-    if (holds(vpa)) {
+    if (wanted(vpa)) {
       found.push_back(&vpa);
     }
   }

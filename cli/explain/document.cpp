@@ -36,13 +36,15 @@ Value of_way(const Way<U>& way) {
                         {"following", way.following},
                         {"cuts", of_reasons(way.cuts)},
                         {"request", way.request},
-                        {"limit", way.limit}});
+                        {"limit", way.limit},
+                        {"limitRule", way.limit_rule}});
 }
 
 Value of_container(const ContainerStory& story) {
   const ContainerEvidence history = story.history.value_or(ContainerEvidence{});
   return Value::object({{"name", story.name},
                         {"leftAlone", Value::or_null(story.left_alone)},
+                        {"young", story.young},
                         {"firstSample", history.first_sample},
                         {"lastSample", history.last_sample},
                         {"lastKill", history.last_kill},

@@ -7,6 +7,8 @@
 
 #include "cluster/cache/lookup.h"
 #include "controller/loops/workload_view.h"
+#include "model/left_alone.h"
+#include "model/new_pod.h"
 #include "model/sizes.h"
 #include "updater/plan.h"
 
@@ -39,7 +41,7 @@ struct Facts {
   const Vpa& vpa;
   Time now;
   std::optional<Advice> advice;
-  Aims targets;
+  const VpaSettings& settings;
   Fit fit;
 };
 
@@ -59,9 +61,6 @@ void add_published(Way<U>& way, const Facts& facts, const std::string& name) {
       way.following = *cpu;
     }
   }
-  if (facts.targets.at(name).of<U>() != way.target) {
-    way.cuts.push_back({name, U::resource, Reason::floor});
-  }
 }
 
 template <Unit U>
@@ -76,6 +75,8 @@ Way<U> way_of(const Facts& facts, const std::string& name) {
                        [&](const Cut& cut) { return cut.container == name && cut.resource == U::resource; });
   way.request = size_of(facts.fit.sizes, name).requests.of<U>();
   way.limit = size_of(facts.fit.sizes, name).limits.of<U>();
+  way.limit_rule =
+      policy_for(facts.vpa, name).requests_only ? "RequestsOnly" : name_of(facts.settings.limit_rules.of<U>());
   return way;
 }
 
@@ -89,10 +90,11 @@ std::optional<Advice> advice_of(const Snapshot& snapshot, const Vpa& vpa, Recomm
 }
 
 void explain_containers(const Snapshot& snapshot, const Vpa& vpa, Explanation& explanation) {
+  const WorkloadLookup workload(snapshot.cache, vpa, explanation.updater->settings, snapshot.now);
   Facts facts{.vpa = vpa,
               .now = snapshot.now,
-              .advice = advice_of(snapshot, vpa, explanation.recommender->recommender),
-              .targets = with_floors(targets_of(vpa), vpa.record.floors, snapshot.now)};
+              .advice = advice_of(snapshot, vpa, explanation.recommender->settings),
+              .settings = workload.settings};
   std::vector<ContainerStory>& stories = explanation.containers;
   if (const auto pods = live_pods(snapshot.cache, vpa); pods.empty()) {
     for (const std::string& name : std::views::keys(vpa.recommendation)) {
@@ -100,11 +102,11 @@ void explain_containers(const Snapshot& snapshot, const Vpa& vpa, Explanation& e
     }
   } else {
     const Pod& newest = **std::ranges::max_element(pods, {}, &Pod::created);
-    const Surroundings surroundings = surroundings_of(snapshot.cache, vpa, newest);
-    facts.fit = fit_new(newest, facts.targets, vpa, surroundings, snapshot.now);
+    const Terms terms = workload.terms_for(newest);
+    facts.fit = fit_new_pod(terms, workload.surroundings_of(newest));
     for (const Container& container : newest.containers) {
       if (container.kind != ContainerKind::init) {
-        stories.push_back({container.name, why_left_alone(container, vpa, surroundings.pod_template)});
+        stories.push_back({container.name, why_left_alone(container, vpa, terms.pod_template)});
       }
     }
   }
@@ -112,6 +114,7 @@ void explain_containers(const Snapshot& snapshot, const Vpa& vpa, Explanation& e
     if (const ContainerEvidence* evidence = facts.advice ? find_in(facts.advice->evidence, story.name) : nullptr) {
       story.history = *evidence;
     }
+    story.young = is_young(vpa, story.name);
     story.ways = {way_of<Millicores>(facts, story.name), way_of<Bytes>(facts, story.name)};
   }
   std::ranges::copy_if(facts.fit.cuts, std::back_inserter(explanation.cuts),
@@ -143,7 +146,7 @@ RecentUsage recent_usage(const Snapshot& snapshot, const Vpa& vpa, Duration stal
   RecentUsage usage(stale_after);
   for (const Pod* pod : live_pods(snapshot.cache, vpa)) {
     for (const auto& [container, sample] : inspect::or_default(snapshot.usage, pod->key)) {
-      usage.add(pod->key, container, sample, snapshot.now);
+      usage.add(vpa.key, pod->key, container, sample, snapshot.now);
     }
   }
   return usage;
@@ -165,7 +168,8 @@ Plan plan_for(const Snapshot& snapshot, WorkloadView& view, const UpdaterSetting
 
 void explain_pods(const Snapshot& snapshot, const Vpa& vpa, Explanation& explanation) {
   const Install& install = *explanation.updater;
-  WorkloadView view(snapshot.cache, vpa, recent_usage(snapshot, vpa, install.recommender.stale_after), snapshot.now);
+  WorkloadView view(snapshot.cache, vpa, install.settings, recent_usage(snapshot, vpa, install.settings.stale_after),
+                    snapshot.now);
   const Plan next = plan_for(snapshot, view, install.updater);
   std::ranges::copy_if(next.holds, std::back_inserter(explanation.holds),
                        [](const Hold& hold) { return hold.pod.empty(); });
@@ -235,7 +239,7 @@ Explanation explain(Snapshot& snapshot, const Vpa& vpa) {
 
 bool needs_attention(const Explanation& explanation) {
   const auto fixable = [](const std::vector<Hold>& holds) {
-    return std::ranges::any_of(holds, [](const Hold& hold) { return !text_of(hold.reason).fix.empty(); });
+    return std::ranges::any_of(holds, [](const Hold& hold) { return calls_for_a_fix(hold.reason); });
   };
   return !explanation.problems.empty() || fixable(explanation.holds) ||
          std::ranges::any_of(explanation.pods, fixable, &PodOutlook::holds);

@@ -24,11 +24,13 @@ struct Way {
   std::vector<Cut> cuts;
   std::optional<U> request;
   std::optional<U> limit;
+  std::string_view limit_rule;  ///< Or `RequestsOnly`, which outranks it.
 };
 
 struct ContainerStory {
   std::string name;
   std::string left_alone;  ///< Why snug does not size it, if it does not.
+  bool young = false;
   std::optional<ContainerEvidence> history;
   PerResource<Way<Millicores>, Way<Bytes>> ways;
 };

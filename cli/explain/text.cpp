@@ -59,7 +59,7 @@ std::vector<Line> lines_of(std::string_view verb, Reason reason, const std::stri
   const ReasonText& text = text_of(reason);
   std::vector<Line> lines{
       {fmt::format("{}{}: {}{}", verb, text.name, text.meaning, detail.empty() ? "" : " (" + detail + ")"),
-       text.fix.empty() ? Style::plain : Style::warning, indent}};
+       calls_for_a_fix(reason) ? Style::warning : Style::plain, indent}};
   if (!text.fix.empty()) {
     lines.push_back({fmt::format("Fix: {}", text.fix), Style::plain, indent + 2});
   }
@@ -162,7 +162,7 @@ void add_way(const Way<U>& way, const Vpa& vpa, const ContainerStory& story, std
     const ReasonText& text = text_of(cut.reason);
     rows.push_back(
         step<U>("cut", {}, fmt::format("{}: {}", text.name, cut.detail.empty() ? text.meaning : cut.detail)));
-    rows.back().back().style = Style::warning;
+    rows.back().back().style = calls_for_a_fix(cut.reason) ? Style::warning : Style::plain;
     if (!text.fix.empty()) {
       rows.push_back(step<U>("", {}, fmt::format("Fix: {}", text.fix)));
     }
@@ -171,7 +171,7 @@ void add_way(const Way<U>& way, const Vpa& vpa, const ContainerStory& story, std
     rows.push_back(step<U>(
         "size", way.request,
         fmt::format("{}, with {}", vpa.mode == UpdateMode::off ? "for a new pod in any other mode" : "for a new pod",
-                    way.limit ? "a limit of " + readable(way.limit) : "no limit"),
+                    way.limit ? fmt::format("a limit of {} ({})", readable(way.limit), way.limit_rule) : "no limit"),
         Style::good));
   }
   if (way.following) {
@@ -194,6 +194,9 @@ void show_container(const ContainerStory& story, const Vpa& vpa, Time now, Scree
                     ago(*history->last_sample, now),
                     history->last_kill ? ", last OOM-killed " + ago(*history->last_kill, now) : ""),
         2, Style::faint);
+  }
+  if (story.young && story.left_alone.empty()) {
+    screen.paragraph("Young: its history is too short for anything to fall. Increases go ahead.", 2);
   }
   std::vector<Row> rows;
   add_way(story.ways.cpu, vpa, story, rows);

@@ -46,8 +46,8 @@ Install install_with(const std::vector<std::string>& arguments) {
           .scope = options.scope,
           .recommender_name = leading.recommender.name,
           .larger_nodes = options.larger_nodes,
-          .recommender = leading.recommender.settings,
-          .updater = leading.updater.settings};
+          .settings = leading.recommender.settings,
+          .updater = leading.updater};
 }
 
 std::optional<Install> decode_install(Json pod, const std::vector<std::string>& overrides) {

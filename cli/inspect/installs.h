@@ -11,7 +11,7 @@
 
 namespace snug::inspect {
 
-/// What the flags of one `snug run` mean for sizes. Anyone who can label a pod can make one up, so it holds no
+/// What the flags of one `snug run` mean for sizes. Anyone who can label a pod can make one up, so it has no
 /// address, path or credential.
 struct Install {
   std::string pod;  ///< As `namespace/name`. Empty if the flags are only assumed.
@@ -24,7 +24,7 @@ struct Install {
   Scope scope;
   std::string recommender_name;
   std::vector<Totals> larger_nodes;
-  RecommenderSettings recommender;
+  RecommenderSettings settings;
   UpdaterSettings updater;
 };
 

@@ -39,8 +39,7 @@ class Reader {
   Task<> read_objects() {
     for (Feed& feed : feeds_of({.only = snapshot_.ns}, snapshot_.cache)) {
       const std::string plural = feed.collection.path.substr(feed.collection.path.rfind('/') + 1);
-      if (depth_ == Depth::workloads &&
-          is_one_of(plural, {"nodes", "limitranges", "resourcequotas", "poddisruptionbudgets"})) {
+      if (depth_ == Depth::workloads && is_one_of(plural, {"nodes", "resourcequotas", "poddisruptionbudgets"})) {
         continue;
       }
       feed.collection.page_size = page_size;
@@ -150,9 +149,9 @@ class Reader {
           "or give the flags with --run-flag.");
     }
     if (const auto minor = co_await read_minor_version(client_)) {
-      installs.assumed.updater.kubernetes_minor = *minor;
+      installs.assumed.settings.kubernetes_minor = *minor;
       for (Install& install : installs.running) {
-        install.updater.kubernetes_minor = *minor;
+        install.settings.kubernetes_minor = *minor;
       }
     }
   }

@@ -47,7 +47,7 @@ History history_of(const Snapshot& snapshot, const Vpa& vpa, const RecommenderSe
   }
   const auto pods = cache.pods_below(vpa.key.ns, vpa.target_ref);
   for (const Pod* pod : pods) {
-    history.observe(vpa, *pod, situation_of(cache, *pod), snapshot.now);
+    history.observe(vpa, *pod, situation_of(cache, vpa, *pod), snapshot.now);
   }
   history.keep_only(pods);
   add_past(cache, vpa, or_default(snapshot.past, owner_key(vpa.key.ns, vpa.target_ref)), history);

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "cli/output/text.h"
-#include "cluster/cache/lookup.h"
+#include "cluster/cache/workload_lookup.h"
+#include "model/aim.h"
+#include "model/left_alone.h"
 #include "recommender/estimate.h"
 
 namespace snug::report {
@@ -34,31 +36,29 @@ Bytes last_peak(const Week& week, Time now) {
 /// Adds a workload's containers to its entry, one by one.
 struct Tally {
   /// Only what snug would set.
-  Amounts target_of(const Pod& pod, const Container& container) const {
-    if (!is_sized(container, vpa, surroundings.pod_template)) {
-      return {};
-    }
-    Amounts target = or_default(targets, container.name);
-    if (vpa.following && vpa.following->expires > now && vpa.following->cpu.contains(container.name) &&
-        std::ranges::count(pod.record.followed, container.name) > 0) {
-      target.cpu = vpa.following->cpu.at(container.name);
+  Amounts wanted(const Container& container, const Terms& terms) const {
+    Amounts aim = aim_of(container, terms);
+    if (aim.cpu && vpa.following && vpa.following->expires > now && vpa.following->cpu.contains(container.name) &&
+        std::ranges::count(terms.pod.record.followed, container.name) > 0) {
+      aim.cpu = vpa.following->cpu.at(container.name);
     }
     for_each_resource([&]<Unit U>(U) {
-      if (!policy_for(vpa, container.name).controlled.of<U>() ||
-          scaled_by_hpa(container.name, U::resource, vpa, surroundings, now)) {
-        target.of<U>().reset();
+      if (scaled_by_hpa(container.name, U::resource, terms) && aim.of<U>() == container.resources.requests.of<U>()) {
+        aim.of<U>().reset();
       }
     });
-    return target;
+    return aim;
   }
 
   ContainerSize size_of(const Pod& pod, const Container& container) const {
+    const Terms terms = workload.terms_for(pod);
     const Resources& size = resources_in_force(container);
-    const auto original = pod.record.original.find(container.name);
+    // Where no VPA has been, a difference from the template is not an autoscaler's doing.
+    const bool untouched = vpa.uid.empty() && pod.record.original.empty();
     return {.name = container.name,
             .size = size,
-            .original = (original == pod.record.original.end() ? size : original->second).requests,
-            .target = target_of(pod, container)};
+            .original = (untouched ? size : template_of(container, terms).size).requests,
+            .target = wanted(container, terms)};
   }
 
   template <Unit U>
@@ -95,15 +95,14 @@ struct Tally {
   Entry& entry;
   const Vpa& vpa;
   Time now;
-  Aims targets;
-  Surroundings surroundings;
+  const WorkloadLookup& workload;
 };
 
 void add_pods(const Snapshot& snapshot, const Subject& subject, const Vpa& vpa, const ByName<Week>& weeks,
               Entry& entry) {
   const Pod& newest = **std::ranges::max_element(subject.pods, {}, &Pod::created);
-  Tally tally{entry, vpa, snapshot.now, with_floors(targets_of(vpa), vpa.record.floors, snapshot.now),
-              surroundings_of(snapshot.cache, vpa, newest)};
+  const WorkloadLookup workload(snapshot.cache, vpa, snapshot.installs.updater_of(vpa).settings, snapshot.now);
+  Tally tally{entry, vpa, snapshot.now, workload};
   for (const Pod* pod : subject.pods) {
     const ByName<UsageSample>& usage = or_default(snapshot.usage, pod->key);
     for (const Container& container : pod->containers) {
@@ -166,9 +165,11 @@ Entry measure(const Snapshot& snapshot, const Subject& subject) {
               .vpa = subject.has_vpa() ? vpa.key.name : "",
               .mode = std::string(subject.has_vpa() ? name_of(vpa.mode) : ""),
               .source = vpa.recommendation.empty() ? "" : "VPA"};
-  const History history = history_of(snapshot, vpa, snapshot.installs.recommender_of(vpa).recommender);
+  const History history = history_of(snapshot, vpa, snapshot.installs.recommender_of(vpa).settings);
   if (vpa.recommendation.empty() && snapshot.past.contains(owner_key(vpa.key.ns, vpa.target_ref))) {
-    vpa.recommendation = history.recommend(vpa, snapshot.now).recommendation;
+    Advice advice = history.recommend(vpa, snapshot.now);
+    vpa.recommendation = std::move(advice.recommendation);
+    vpa.observed = std::move(advice.observed);
     entry.source = "Prometheus";
   }
   entry.figures = {

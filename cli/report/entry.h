@@ -16,7 +16,7 @@ struct Figures {
   Totals requested;
   Totals target;     ///< What has none counts with its request.
   Totals waste;      ///< Requests above their targets.
-  Totals shortfall;  ///< Aims above their requests.
+  Totals shortfall;  ///< Targets above their requests.
   Totals freed;      ///< The requests before snug, less those now. Increases count against it.
   Amounts used;
 

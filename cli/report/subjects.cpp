@@ -11,11 +11,6 @@
 namespace snug::report {
 namespace {
 
-const Vpa* vpa_of(const Cache& cache, const Pod& pod) {
-  const Vpa* acting = vpa_for(cache, pod, [](const Vpa& vpa) { return vpa.mode != UpdateMode::off; });
-  return acting != nullptr ? acting : vpa_for(cache, pod, [](const Vpa&) { return true; });
-}
-
 /// The top-most owner of a well-known kind, which snug can read without more rights. A ReplicaSet lasts for only one
 /// revision, so its owner goes first whatever its kind.
 OwnerRef workload_of(const Cache& cache, const std::string& ns, const OwnerRef& nearest) {
@@ -29,18 +24,18 @@ OwnerRef workload_of(const Cache& cache, const std::string& ns, const OwnerRef& 
 }
 
 Vpa stand_in(const std::string& ns, const OwnerRef& target) {
-  return {.key = {ns, target.name}, .target = target, .mode = UpdateMode::off};
+  return {.key = {ns, target.name}, .target_ref = target, .mode = UpdateMode::off};
 }
 
 Vpa vpa_or_stand_in(const Cache& cache, const Pod& pod) {
-  if (const Vpa* vpa = vpa_of(cache, pod)) {
+  if (const Vpa* vpa = vpa_for(cache, pod)) {
     return *vpa;
   }
   const bool owned = pod.owner && pod.owner->kind != "Node";
   return stand_in(pod.key.ns, owned ? workload_of(cache, pod.key.ns, *pod.owner) : OwnerRef{"", "Pod", pod.key.name});
 }
 
-std::string free_name(const Vpa& vpa, std::set<Key>& taken) {
+std::string unused_name(const Vpa& vpa, std::set<Key>& taken) {
   std::string name = vpa.target_ref.name;
   while (!taken.insert({vpa.key.ns, name}).second) {
     name += "-" + output::lower_case(vpa.target_ref.kind);
@@ -98,7 +93,7 @@ std::string missing_vpas(const inspect::Snapshot& snapshot, const std::vector<Su
     const Value vpa = Value::object(
         {{"apiVersion", "autoscaling.k8s.io/v1"},
          {"kind", "VerticalPodAutoscaler"},
-         {"metadata", Value::object({{"name", free_name(subject.vpa, taken)}, {"namespace", subject.vpa.key.ns}})},
+         {"metadata", Value::object({{"name", unused_name(subject.vpa, taken)}, {"namespace", subject.vpa.key.ns}})},
          {"spec",
           Value::object({{"targetRef", reference}, {"updatePolicy", Value::object({{"updateMode", "Off"}})}})}});
     yaml += "---\n" + vpa.as_yaml();

@@ -44,13 +44,13 @@ Duration Admission::Trouble::next_try(Duration usual) const {
 }
 
 Admission::Admission(const Executor& executor, kube::Client client, AdmissionOptions options, const Scope& scope,
-                     const Cache& cache, std::function<bool()> synced, Metrics& metrics)
+                     const Cache& cache, const Settings& flags, std::function<bool()> synced, Metrics& metrics)
     : client_(std::move(client)),
       options_(std::move(options)),
       scope_(scope),
       cache_(cache),
       synced_(std::move(synced)),
-      reviewer_(cache, {scope, options_.install(), options_.most_boost, client_.read_only(), synced_}, metrics),
+      reviewer_(cache, flags, {scope, options_.install(), client_.read_only(), synced_}, metrics),
       registration_(client_, options_, scope),
       server_(executor, {.address = listen_address(options_), .tls = true},
               [this](const http::Request& request) { return reviewer_.respond(request, now()); }) {

@@ -39,8 +39,6 @@ void declare_server(Flags& flags, AdmissionOptions& options) {
              .help = "The TLS 1.2 cipher suites that it accepts, by IANA name, joined by commas or colons",
              .type = "LIST",
              .set = [&options](const std::string& text) { read_ciphers(text, options.tls.ciphers); }});
-  flags.add("--max-allowed-cpu-boost", options.most_boost,
-            "The highest CPU request that a start-up boost gives; 0 is no cap");
 }
 
 void declare_certificates(Flags& flags, CertificateOptions& options) {

@@ -49,7 +49,6 @@ struct AdmissionOptions {
   CertificateOptions certificates;
   WebhookOptions webhook;
   LeaseOptions renewed_lease{.period = std::chrono::seconds(10)};
-  Millicores most_boost;  ///< Zero for no cap.
 
   // For the updater.
   bool require_lease = true;

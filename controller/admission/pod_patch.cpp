@@ -58,8 +58,8 @@ Notes patch_resources(JsonPatch& patch, const std::string& path, Json resources,
   return changed;
 }
 
-/// In upstream's words, where it has any.
-std::string cap_text(Reason reason, bool raised) {
+/// In upstream's words, where it has any. Empty for what explains a size without being a bound on it.
+std::string_view cap_text(Reason reason, bool raised) {
   switch (reason) {
     case Reason::min_allowed:
       return "minAllowed";
@@ -69,21 +69,27 @@ std::string cap_text(Reason reason, bool raised) {
       return "container limit";
     case Reason::limit_range:
       return raised ? "fit Min in container LimitRange" : "fit Max in container LimitRange";
+    case Reason::quota:
+    case Reason::node_size:
+    case Reason::pod_resources:
+    case Reason::qos_class:
+    case Reason::growth_capped:
+      return text_of(reason).name;
     default:
-      return std::string(text_of(reason).name);
+      return {};
   }
 }
 
-Notes notes_on(const std::string& container, const PodSizing& sizing) {
-  const Resources& from = sizing.original.at(container);
+Notes notes_on(const std::string& container, const Vpa& vpa, const NewPod& sizing) {
+  const Resources& from = sizing.record.original.at(container);
   const Resources& to = sizing.boosted.at(container);
-  const auto target = sizing.targets.find(container);
   Notes notes;
   for_each_resource([&]<Unit U>(U) {
-    const bool raised = target != sizing.targets.end() && to.requests.of<U>() > target->second.of<U>();
+    const bool raised = to.requests.of<U>() > target_of(vpa, container).of<U>();
     for (const Cut& cut : sizing.fit.cuts) {
-      if (cut.container == container && cut.resource == U::resource && cut.reason != Reason::limit_exceeds_nodes) {
-        notes.push_back(fmt::format("{} capped to {}", name_of(U::resource), cap_text(cut.reason, raised)));
+      const std::string_view cap = cap_text(cut.reason, raised);
+      if (cut.container == container && cut.resource == U::resource && !cap.empty()) {
+        notes.push_back(fmt::format("{} capped to {}", name_of(U::resource), cap));
       }
     }
   });
@@ -99,14 +105,15 @@ Notes notes_on(const std::string& container, const PodSizing& sizing) {
 }
 
 /// Patches one list of containers, and describes each change for `vpaUpdates`.
-void patch_containers(JsonPatch& patch, Json pod, std::string_view list, const PodSizing& sizing, Notes& updates) {
+void patch_containers(JsonPatch& patch, Json pod, std::string_view list, const Vpa& vpa, const NewPod& sizing,
+                      Notes& updates) {
   const std::vector<Json> containers = pod["spec"][list].items();
   for (std::size_t i = 0; i < containers.size(); ++i) {
     const std::string name = containers[i]["name"].string();
-    const Resources& from = sizing.original.at(name);
+    const Resources& from = sizing.record.original.at(name);
     const Resources& to = sizing.boosted.at(name);
     if (from != to) {
-      Notes notes = notes_on(name, sizing);
+      Notes notes = notes_on(name, vpa, sizing);
       std::ranges::move(
           patch_resources(patch, fmt::format("/spec/{}/{}/resources", list, i), containers[i]["resources"], from, to),
           std::back_inserter(notes));
@@ -116,8 +123,8 @@ void patch_containers(JsonPatch& patch, Json pod, std::string_view list, const P
   }
 }
 
-void annotate_boosts(JsonPatch& patch, const PodSizing& sizing) {
-  for (const auto& [name, original] : sizing.original) {
+void annotate_boosts(JsonPatch& patch, const NewPod& sizing) {
+  for (const auto& [name, original] : sizing.record.original) {
     const std::string key = std::string(annotation::boost_prefix) + name;
     if (sizing.boosted.at(name) == sizing.fit.sizes.at(name)) {
       patch.remove_annotation(key);
@@ -130,14 +137,14 @@ void annotate_boosts(JsonPatch& patch, const PodSizing& sizing) {
 
 }  // namespace
 
-std::string pod_patch(Json pod, const PodSizing& sizing) {
+std::string pod_patch(Json pod, const Vpa& vpa, const NewPod& sizing) {
   JsonPatch patch(pod);
   Notes updates;
-  patch_containers(patch, pod, "containers", sizing, updates);
-  patch_containers(patch, pod, "initContainers", sizing, updates);
+  patch_containers(patch, pod, "containers", vpa, sizing, updates);
+  patch_containers(patch, pod, "initContainers", vpa, sizing, updates);
   if (!updates.empty()) {
     patch.annotate("vpaUpdates",
-                   fmt::format("Pod resources updated by {}: {}", sizing.vpa->key.name, fmt::join(updates, "; ")));
+                   fmt::format("Pod resources updated by {}: {}", vpa.key.name, fmt::join(updates, "; ")));
   }
   annotate_boosts(patch, sizing);
 
@@ -146,7 +153,7 @@ std::string pod_patch(Json pod, const PodSizing& sizing) {
     names.push_back(container["name"].string());
   }
   patch.annotate(annotation::observed_containers, fmt::to_string(fmt::join(names, ", ")));
-  patch.annotate(state_annotation, encode(PodRecord{.original = sizing.original, .intended = sizing.boosted}));
+  patch.annotate(state_annotation, encode(sizing.record));
   return patch.text();
 }
 

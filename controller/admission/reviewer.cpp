@@ -6,6 +6,7 @@
 
 #include "cluster/cache/decode.h"
 #include "cluster/cache/lookup.h"
+#include "cluster/cache/workload_lookup.h"
 #include "controller/admission/limits.h"
 #include "controller/admission/pod_patch.h"
 #include "controller/admission/probe.h"
@@ -60,26 +61,28 @@ std::string describe(const Sizes& sizes, const Sizes& unless_as_in) {
   return text;
 }
 
-void log_sizing(Json request, const PodSizing& sizing, bool dry_run) {
+void log_sizing(Json request, const Vpa& vpa, const NewPod& sizing, bool dry_run) {
+  const Sizes& original = sizing.record.original;
   std::string cuts;
   for (const Cut& cut : sizing.fit.cuts) {
     cuts += fmt::format("{}{}: {}", cuts.empty() ? "" : "; ", text_of(cut.reason).name, cut.detail);
   }
   const Json metadata = request["object"]["metadata"];
-  const bool routine = request["dryRun"].is_true() || (sizing.boosted == sizing.original && cuts.empty());
+  const bool routine = request["dryRun"].is_true() || (sizing.boosted == original && cuts.empty());
   (routine ? log::debug : log::info)(
       dry_run ? "would size a new pod" : "sized a new pod",
-      {{"vpa", to_string(sizing.vpa->key)},
+      {{"vpa", to_string(vpa.key)},
        {"pod", metadata[metadata["name"].text().empty() ? "generateName" : "name"].text().substr(0, 253)},
-       {"from", describe(sizing.original, sizing.boosted)},
-       {"to", describe(sizing.boosted, sizing.original)},
+       {"from", describe(original, sizing.boosted)},
+       {"to", describe(sizing.boosted, original)},
        {"cuts", cuts}});
 }
 
 }  // namespace
 
-Reviewer::Reviewer(const Cache& cache, ReviewSettings settings, Metrics& metrics)
+Reviewer::Reviewer(const Cache& cache, const Settings& flags, ReviewSettings settings, Metrics& metrics)
     : cache_(cache),
+      flags_(flags),
       settings_(std::move(settings)),
       pods_(metrics.counter("vpa_admission_controller_admission_pods_total",
                             "Pods reviewed, by whether a patch was made.")),
@@ -160,17 +163,19 @@ Ruling Reviewer::review_pod(Json request, Time now) const {
   if (sizes_of(pod).size() != pod.containers.size()) {
     return {};
   }
-  const std::optional<PodSizing> sizing = size_new_pod(std::move(pod), cache_, settings_.most_boost, now);
-  if (!sizing) {
+  const Vpa* vpa = vpa_for(cache_, pod);
+  if (vpa == nullptr || !vpa->problems.empty() || !sizes_new_pods(*vpa)) {
     return {};
   }
-  std::string patch = pod_patch(request["object"], *sizing);
+  pod = as_arrived(std::move(pod), cache_.limit_ranges_in(ns));
+  const WorkloadLookup workload(cache_, *vpa, flags_, now);
+  const NewPod sizing = admit(workload.terms_for(pod), workload.surroundings_of(pod));
+  std::string patch = pod_patch(request["object"], *vpa, sizing);
   if (annotation_bytes(request["object"]) + patch.size() > review_limits::annotation_bytes) {
-    log::warning("a pod goes in as it is, as its annotations leave no room for snug's",
-                 {{"vpa", to_string(sizing->vpa->key)}});
+    log::warning("a pod goes in as it is, as its annotations leave no room for snug's", {{"vpa", to_string(vpa->key)}});
     return {};
   }
-  log_sizing(request, *sizing, settings_.dry_run);
+  log_sizing(request, *vpa, sizing, settings_.dry_run);
   return {.patch = std::move(patch)};
 }
 

@@ -7,14 +7,14 @@
 #include "cluster/cache/scope.h"
 #include "controller/admission/ruling.h"
 #include "controller/telemetry/metrics.h"
+#include "model/settings.h"
 #include "platform/http/message.h"
 
 namespace snug {
 
 struct ReviewSettings {
   Scope scope;
-  std::string install;  ///< Whose probes it answers.
-  Millicores most_boost;
+  std::string install;           ///< Whose probes it answers.
   bool dry_run = false;          ///< Decide, log and count, but neither patch nor refuse.
   std::function<bool()> synced;  ///< Whether the cache is filled.
 };
@@ -22,7 +22,8 @@ struct ReviewSettings {
 /// Answers AdmissionReviews from the cache alone. A pod is always allowed.
 class Reviewer {
  public:
-  Reviewer(const Cache& cache, ReviewSettings settings, Metrics& metrics);
+  /// `flags` outlives it.
+  Reviewer(const Cache& cache, const Settings& flags, ReviewSettings settings, Metrics& metrics);
 
   http::Response respond(const http::Request& request, Time now) const;
 
@@ -32,6 +33,7 @@ class Reviewer {
   Ruling review_vpa(Json request) const;
 
   const Cache& cache_;
+  const Settings& flags_;
   ReviewSettings settings_;
   Counter pods_;
   Distribution latency_;

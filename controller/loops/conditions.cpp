@@ -13,8 +13,9 @@ namespace {
 std::string_view prefix_of(Author author) { return author == Author::updater ? "Update" : "Recommendation"; }
 
 bool is_by(Author author, std::string_view type) {
-  constexpr auto upstream_types = std::to_array<std::string_view>(
-      {"RecommendationProvided", "NoPodsMatched", "ConfigUnsupported", "ConfigDeprecated", "FetchingHistory"});
+  constexpr auto upstream_types =
+      std::to_array<std::string_view>({"RecommendationProvided", "NoPodsMatched", "ConfigUnsupported",
+                                       "ConfigDeprecated", "FetchingHistory", low_confidence});
   if (std::ranges::find(upstream_types, type) != upstream_types.end()) {
     return author == Author::recommender;
   }
@@ -70,7 +71,7 @@ bool same_states(const std::vector<Condition>& a, const std::vector<Condition>& 
   return std::ranges::is_permutation(a, b, {}, state, state);
 }
 
-bool holds(const std::vector<Condition>& conditions, std::string_view type) {
+bool is_true(const std::vector<Condition>& conditions, std::string_view type) {
   return std::ranges::any_of(conditions, [&](const Condition& c) { return c.type == type && c.status == "True"; });
 }
 

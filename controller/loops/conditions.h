@@ -32,6 +32,6 @@ std::vector<Condition> replace_conditions(const std::vector<Condition>& current,
 /// Equal but for their messages.
 bool same_states(const std::vector<Condition>& a, const std::vector<Condition>& b);
 
-bool holds(const std::vector<Condition>& conditions, std::string_view type);
+bool is_true(const std::vector<Condition>& conditions, std::string_view type);
 
 }  // namespace snug

@@ -7,6 +7,7 @@
 #include "cluster/cache/scope.h"
 #include "cluster/kube/client.h"
 #include "controller/telemetry/metrics.h"
+#include "model/settings.h"
 
 namespace snug {
 
@@ -15,6 +16,7 @@ struct Context {
   Executor executor;
   kube::Client client;  ///< It writes only while this replica leads.
   Scope scope;
+  const Settings& settings;
   Cache& cache;
   const Feeds& feeds;
   Metrics& metrics;

@@ -22,13 +22,13 @@ bool upstream_has(Reason reason) {
 /// These say only that one step waits for another.
 bool is_passing(Reason reason) {
   using enum Reason;
-  return std::set{resize_under_way, trial_under_way, cooling_down, soaking, cache_stale}.contains(reason);
+  return std::set{resize_under_way, canary_under_way, new_vpa, cooling_down, soaking, cache_stale}.contains(reason);
 }
 
 }  // namespace
 
 std::vector<std::string> differences(const Vpa& vpa, const Recommendation& own, bool resolved) {
-  if (holds(vpa.conditions, "ConfigUnsupported") == resolved) {
+  if (is_true(vpa.conditions, "ConfigUnsupported") == resolved) {
     return {resolved ? "upstream cannot resolve the target, but snug can, and would begin to act"
                      : "snug cannot use this VPA"};
   }

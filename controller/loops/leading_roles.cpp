@@ -1,6 +1,6 @@
 #include "controller/loops/leading_roles.h"
 
-#include "controller/loops/preflight.h"
+#include "cluster/cache/lookup.h"
 #include "controller/telemetry/workload_metrics.h"
 #include "platform/log/log.h"
 
@@ -9,6 +9,8 @@ namespace snug {
 using namespace std::chrono_literals;
 
 namespace {
+
+constexpr Duration casualties_count_for = 5min;
 
 WantedPod wanted_pod(const Pod& pod, const Owner* target) {
   const auto limited = [](const Container& each) { return resources_in_force(each).limits.cpu.has_value(); };
@@ -20,10 +22,10 @@ WantedPod wanted_pod(const Pod& pod, const Owner* target) {
 
 }  // namespace
 
-LeadingRoles::LeadingRoles(const Context& context, LeadingOptions options, std::unique_ptr<UsageSource> source,
+LeadingRoles::LeadingRoles(const Context& context, const LeadingOptions& options, std::unique_ptr<UsageSource> source,
                            std::function<bool()> admission_works)
     : context_(context),
-      options_(std::move(options)),
+      options_(options),
       source_(std::move(source)),
       usage_(options_.recommender.settings.stale_after) {
   if (options_.recommend) {
@@ -37,7 +39,6 @@ LeadingRoles::LeadingRoles(const Context& context, LeadingOptions options, std::
                      }});
     report_workload_requests(context.metrics, context.cache, context.active);
     spawn(context.executor, update_forever());
-    spawn(context.executor, follow_version());
   }
   spawn(context.executor, sample_forever());
   context.metrics.gauge("snug_usage_last_success_timestamp_seconds", "When usage was last read without an error.",
@@ -103,20 +104,11 @@ Task<> LeadingRoles::update_forever() {
   }
 }
 
-/// A cluster is upgraded under a running snug.
-Task<> LeadingRoles::follow_version() {
-  for (;;) {
-    co_await sleep(10min);
-    int& minor = options_.updater.settings.kubernetes_minor;
-    minor = (co_await read_minor_version(context_.client)).value_or(minor);
-  }
-}
-
 std::vector<WantedPod> LeadingRoles::wanted_pods() const {
   std::vector<WantedPod> wanted;
   for (const auto& [key, pod] : context_.cache.pods.all()) {
     if (const auto vpas = context_.cache.vpas_above(key.ns, pod.owner); pod.phase == Phase::running && !vpas.empty()) {
-      wanted.push_back(wanted_pod(pod, context_.cache.owners.find(owner_key(key.ns, vpas.front()->target))));
+      wanted.push_back(wanted_pod(pod, context_.cache.owners.find(owner_key(key.ns, vpas.front()->target_ref))));
     }
   }
   return wanted;
@@ -129,7 +121,10 @@ Task<UsageProblems> LeadingRoles::sample() {
       return;
     }
     if (updater_) {
-      usage_.add(pod, container, sample, now());
+      const Pod* cached = context_.cache.pods.find(pod);
+      if (const Vpa* vpa = cached ? vpa_for(context_.cache, *cached) : nullptr) {
+        usage_.add(vpa->key, pod, container, sample, now());
+      }
     }
     if (recommender_) {
       recommender_->add_sample(pod, container, sample);
@@ -137,6 +132,7 @@ Task<UsageProblems> LeadingRoles::sample() {
   };
   UsageProblems problems = co_await source_->read(wanted, sink);
   usage_.drop_stale(now());
+  context_.cache.forget_casualties(now() - casualties_count_for);
   if (problems.empty()) {
     last_good_sample_ = now();
   } else {

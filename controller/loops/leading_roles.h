@@ -15,7 +15,7 @@ struct LeadingOptions {
   bool recommend = true;
   bool update = true;
   RecommenderOptions recommender;
-  UpdaterOptions updater;
+  UpdaterSettings updater;
 
   /// Both roles share the samples.
   Duration sampling_interval() const {
@@ -26,7 +26,8 @@ struct LeadingOptions {
 /// The roles that only the leader plays, and the clock that drives their passes.
 class LeadingRoles {
  public:
-  LeadingRoles(const Context& context, LeadingOptions options, std::unique_ptr<UsageSource> source,
+  /// `options` outlives it.
+  LeadingRoles(const Context& context, const LeadingOptions& options, std::unique_ptr<UsageSource> source,
                std::function<bool()> admission_works);
 
   /// To be called whenever leadership is won or lost.
@@ -43,13 +44,12 @@ class LeadingRoles {
  private:
   Task<> sample_forever();
   Task<> update_forever();
-  Task<> follow_version();
   Task<> wait_until_active(Instant& heartbeat) const;
   Task<UsageProblems> sample();
   std::vector<WantedPod> wanted_pods() const;
 
   const Context& context_;
-  LeadingOptions options_;
+  const LeadingOptions& options_;
   std::unique_ptr<UsageSource> source_;
   RecentUsage usage_;
   std::optional<RecommenderLoop> recommender_;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "cluster/cache/lookup.h"
 #include "platform/log/log.h"
 
 namespace snug {
@@ -25,7 +26,7 @@ PrometheusOptions observed(PrometheusOptions connection, Metrics& metrics) {
   return connection;
 }
 
-const Owner* target_of(const Cache& cache, const Vpa& vpa) {
+const Owner* target_owner(const Cache& cache, const Vpa& vpa) {
   return cache.owners.find(owner_key(vpa.key.ns, vpa.target_ref));
 }
 
@@ -39,7 +40,7 @@ std::set<std::string> present_containers(const Cache& cache, const Vpa& vpa) {
       }
     }
   }
-  if (const Owner* target = target_of(cache, vpa); names.empty() && target && target->pod_template) {
+  if (const Owner* target = target_owner(cache, vpa); names.empty() && target && target->pod_template) {
     const auto templated = std::views::keys(target->pod_template->containers);
     names.insert(templated.begin(), templated.end());
   }
@@ -48,15 +49,17 @@ std::set<std::string> present_containers(const Cache& cache, const Vpa& vpa) {
 
 }  // namespace
 
-PodSituation situation_of(const Cache& cache, const Pod& pod) {
+PodSituation situation_of(const Cache& cache, const Vpa& vpa, const Pod& pod) {
   const Node* node = cache.node(pod.node);
   return {.daemon_set = pod.owner && pod.owner->kind == "DaemonSet",
-          .node_out_of_memory = node ? node->memory_pressure_at : std::nullopt};
+          .node_out_of_memory = node ? node->memory_pressure_at : std::nullopt,
+          .pod_template = pod_template_for(cache, vpa, pod),
+          .limit_ranges = cache.limit_ranges_in(pod.key.ns)};
 }
 
 /// A custom target's way of naming pods is unknown, so the owners between it and its present pods count too.
 PodsOfWorkload pods_of(const Cache& cache, const Vpa& vpa) {
-  const Owner* target = target_of(cache, vpa);
+  const Owner* target = target_owner(cache, vpa);
   PodsOfWorkload pods{
       .ns = vpa.key.ns, .owners = {vpa.target_ref}, .selector = target ? target->selector : std::nullopt};
   for (const Pod* pod : cache.pods_below(vpa.key.ns, vpa.target_ref)) {

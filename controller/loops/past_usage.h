@@ -12,7 +12,7 @@
 
 namespace snug {
 
-PodSituation situation_of(const Cache& cache, const Pod& pod);
+PodSituation situation_of(const Cache& cache, const Vpa& vpa, const Pod& pod);
 
 /// The pods, present or gone, whose usage is the VPA's.
 PodsOfWorkload pods_of(const Cache& cache, const Vpa& vpa);

@@ -1,6 +1,7 @@
 #include "controller/loops/recent_usage.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace snug {
@@ -11,9 +12,32 @@ constexpr Duration clock_tolerance = std::chrono::minutes(5);
 
 }  // namespace
 
-void RecentUsage::add(const Key& pod, std::string_view container, const UsageSample& sample, Time now) {
+std::ptrdiff_t RecentUsage::CpuPeaks::slots_passed(Time now) const {
+  const Slot passed = std::chrono::floor<Slot>(now) - std::chrono::floor<Slot>(received);
+  return std::clamp<std::ptrdiff_t>(passed.count(), 0, std::ssize(slots));
+}
+
+void RecentUsage::CpuPeaks::add(Millicores used, Time sampled_at, Time now) {
+  if (sampled_at > sampled) {
+    const std::ptrdiff_t passed = slots_passed(now);
+    std::shift_right(slots.begin(), slots.end(), passed);
+    std::fill_n(slots.begin(), passed, 0_m);
+    sampled = sampled_at;
+    received = now;
+  }
+  slots.front() = std::max(slots.front(), used);
+}
+
+void RecentUsage::add(const Key& vpa, const Key& pod, std::string_view container, const UsageSample& sample, Time now) {
+  if (now - sample.at > stale_after_ + clock_tolerance) {
+    return;
+  }
+  if (sample.used.cpu) {
+    // One node's fast clock must not make the other pods' samples look like repeats.
+    workloads_[vpa][std::string(container)].add(*sample.used.cpu, std::min(sample.at, now), now);
+  }
   // A live process uses some memory, so zero stands for a missing value.
-  if (sample.used.memory <= 0_B || now - sample.at > stale_after_ + clock_tolerance) {
+  if (sample.used.memory <= 0_B) {
     return;
   }
   Readings& readings = pods_[pod][std::string(container)];
@@ -46,7 +70,25 @@ PodMemory RecentUsage::memory_of(const Key& pod, Time now) const {
   return memory;
 }
 
+ByName<Millicores> RecentUsage::cpu_peaks_of(const Key& vpa, Time now) const {
+  ByName<Millicores> highest;
+  if (const auto found = workloads_.find(vpa); found != workloads_.end()) {
+    for (const auto& [container, peaks] : found->second) {
+      const auto* end = peaks.slots.end() - peaks.slots_passed(now);
+      if (now - peaks.received <= stale_after_ && end != peaks.slots.begin()) {
+        highest[container] = *std::max_element(peaks.slots.begin(), end);
+      }
+    }
+  }
+  return highest;
+}
+
 void RecentUsage::drop_stale(Time now) {
+  std::erase_if(workloads_, [&](const auto& workload) {
+    return std::ranges::all_of(std::views::values(workload.second), [&](const CpuPeaks& peaks) {
+      return peaks.slots_passed(now) == std::ssize(peaks.slots);
+    });
+  });
   // Not before a repeat of the last sample would be turned away as old.
   const Duration kept = stale_after_ + 2 * clock_tolerance;
   std::erase_if(pods_, [&](const auto& pod) {

@@ -1,6 +1,10 @@
 #include "controller/loops/recommendation_status.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <ranges>
 
 namespace snug {
 namespace {
@@ -14,10 +18,35 @@ bool close(const Amounts& a, const Amounts& b) {
   return all;
 }
 
+ContainerRecommendation at_least(ContainerRecommendation next, const ContainerRecommendation& published) {
+  using Field = ContainerRecommendation;
+  for (const auto field : {&Field::target, &Field::lower_bound, &Field::upper_bound, &Field::uncapped_target}) {
+    for_each_resource([&]<Unit U>(U) {
+      auto& value = (next.*field).template of<U>();
+      value = std::max(value, (published.*field).template of<U>());
+    });
+  }
+  return next;
+}
+
 }  // namespace
 
 std::vector<Condition> recommender_conditions(const RecommenderState& state) {
-  std::vector<Condition> conditions = conditions_for(Author::recommender, state.findings);
+  std::vector<Finding> findings;
+  std::vector<std::string> young;
+  for (const Finding& finding : state.findings) {
+    if (finding.reason == Reason::low_confidence) {
+      young.push_back(finding.subject + ": " + finding.detail);
+    } else {
+      findings.push_back(finding);
+    }
+  }
+  std::vector<Condition> conditions = conditions_for(Author::recommender, findings);
+  if (!young.empty()) {
+    const Finding all{.reason = Reason::low_confidence, .detail = fmt::to_string(fmt::join(young, "; "))};
+    const std::string name(low_confidence);
+    conditions.push_back({.type = name, .status = "True", .reason = name, .message = describe(all)});
+  }
   const Condition no_pods{
       .type = "NoPodsMatched", .status = "True", .reason = "NoPodsMatched", .message = "No pods match this VPA object"};
   Condition provided = state.has_pods || state.has_recommendation ? Condition{} : no_pods;
@@ -42,15 +71,24 @@ bool differs_enough(const Recommendation& published, const Recommendation& next)
   });
 }
 
-ContainerRecommendation at_least(ContainerRecommendation next, const ContainerRecommendation& published) {
-  using Field = ContainerRecommendation;
-  for (const auto field : {&Field::target, &Field::lower_bound, &Field::upper_bound, &Field::uncapped_target}) {
-    for_each_resource([&]<Unit U>(U) {
-      auto& value = (next.*field).template of<U>();
-      value = std::max(value, (published.*field).template of<U>());
-    });
+void make_up_for_missing_history(Advice& advice, const Vpa& vpa, const std::string& container, bool expected_soon) {
+  if (const ContainerRecommendation* published = find_in(vpa.recommendation, container)) {
+    advice.recommendation[container] = at_least(advice.recommendation[container], *published);
   }
-  return next;
+  const ContainerObserved& before = observed_of(vpa, container);
+  ContainerObserved& seen = advice.observed.containers[container];
+  seen.young = before.young || !expected_soon;
+  for_each_resource([&]<Unit U>(U) {
+    seen.peak.of<U>() = std::max(seen.peak.of<U>(), before.peak.of<U>());
+    seen.long_history.of<U>() = !seen.young && before.long_history.of<U>();
+  });
+  seen.kill_limit = std::max(seen.kill_limit, before.kill_limit);
+  seen.kill_limit_until = std::max(seen.kill_limit_until, before.kill_limit_until);
+  std::erase_if(advice.notes,
+                [&](const Note& note) { return note.reason == Reason::low_confidence && note.container == container; });
+  if (seen.young) {
+    advice.notes.push_back({Reason::low_confidence, container, "until its stored history can be read"});
+  }
 }
 
 }  // namespace snug

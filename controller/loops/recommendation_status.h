@@ -6,6 +6,7 @@
 
 #include "controller/loops/conditions.h"
 #include "model/vpa.h"
+#include "recommender/advice.h"
 
 /// What the recommender says in a VPA's status, and when that is worth a write.
 namespace snug {
@@ -22,7 +23,8 @@ std::vector<Condition> recommender_conditions(const RecommenderState& state);
 /// The bounds creep with every sample. Only a new target, or a bound that has moved by a twentieth, is news.
 bool differs_enough(const Recommendation& published, const Recommendation& next);
 
-/// For a container whose history could not be read: `next`, but nothing in it below what was published.
-ContainerRecommendation at_least(ContainerRecommendation next, const ContainerRecommendation& published);
+/// For a container whose stored history has not been read: nothing falls below what was published, and it is young.
+/// While that history is `expected_soon`, as after every restart, it stays as young or old as it was.
+void make_up_for_missing_history(Advice& advice, const Vpa& vpa, const std::string& container, bool expected_soon);
 
 }  // namespace snug

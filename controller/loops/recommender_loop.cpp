@@ -6,8 +6,8 @@
 #include "cluster/cache/annotation.h"
 #include "cluster/cache/following.h"
 #include "cluster/cache/lookup.h"
+#include "cluster/cache/records.h"
 #include "controller/loops/differences.h"
-#include "controller/loops/pressure_events.h"
 #include "controller/loops/requests.h"
 
 namespace snug {
@@ -15,6 +15,21 @@ namespace {
 
 /// A change that is not worth a write of its own is published after this many passes.
 constexpr int passes_between_refreshes = 30;
+
+/// By the stored text, which has times in whole seconds.
+Annotations changed_annotations(const Vpa& vpa, const Advice& advice) {
+  Annotations changed;
+  const bool describes_targets = vpa.problems.empty() && !advice.recommendation.empty();
+  if (describes_targets && advice.observed != vpa.observed &&
+      (!vpa.observed || encode(advice.observed) != encode(*vpa.observed))) {
+    changed[annotation::observed] = encode(advice.observed);
+  }
+  if (advice.following != vpa.following) {
+    changed[annotation::following] =
+        advice.following ? std::optional(encode_following(*advice.following)) : std::nullopt;
+  }
+  return changed;
+}
 
 }  // namespace
 
@@ -30,13 +45,13 @@ RecommenderLoop::RecommenderLoop(const Context& context, const RecommenderOption
                    }
                  }
                }),
-      queue_(context.executor, options.workers, [this](Key key) { return reconcile(std::move(key)); }),
-      pressure_events_(watch_pressure_events(context, [this](const Key& pod, auto container, Bytes used, Time at) {
-        for_each_history_of(pod, [&](const Vpa& vpa, const Pod&, Tracked& tracked) {
-          tracked.history.add_eviction(vpa, container, used, at);
-          queue_.add(vpa.key);
-        });
-      })) {
+      queue_(context.executor, options.workers, [this](Key key) { return reconcile(std::move(key)); }) {
+  context.cache.on_eviction = [this](const Eviction& eviction) {
+    for_each_history_of(eviction.pod, [&](const Vpa& vpa, const Pod&, Tracked& tracked) {
+      tracked.history.add_eviction(vpa, eviction.container, eviction.used, eviction.at);
+      queue_.add(vpa.key);
+    });
+  };
   context.cache.subscribe([this](const Key& key, Urgency urgency) { queue_.add(key, urgency); });
   if (options.use_prometheus) {
     past_.emplace(context, options.prometheus, options.history, [this](const Key& key) { queue_.add(key); });
@@ -90,7 +105,7 @@ void RecommenderLoop::add_sample(const Key& key, std::string_view container, con
 }
 
 void RecommenderLoop::observe(const Vpa& vpa, const Pod& pod, Tracked& tracked) {
-  if (tracked.history.observe(vpa, pod, situation_of(context_.cache, pod), now())) {
+  if (tracked.history.observe(vpa, pod, situation_of(context_.cache, vpa, pod), now())) {
     tracked.urgency = Urgency::urgent;
     metrics_.killed(vpa, pod);
   }
@@ -120,8 +135,7 @@ Task<Next> RecommenderLoop::reconcile(Key key) {
     co_return Next{};
   }
   if (!handles(*vpa)) {
-    tracked_.erase(key);
-    co_return Next{};
+    co_return next_after(co_await hand_over(*vpa));
   }
   if (options_.yields_to_upstream && upstream_recommends(context_.cache, *vpa, now())) {
     co_return next_after(co_await yield_to_upstream(*vpa));
@@ -153,13 +167,31 @@ Task<Next> RecommenderLoop::reconcile(Key key) {
 Task<Written> RecommenderLoop::yield_to_upstream(const Vpa& vpa) {
   tracked_.erase(vpa.key);
   const Condition notice = conditions_for(Author::recommender, {{.reason = Reason::upstream_active}}).front();
-  if (holds(vpa.conditions, notice.type)) {
+  if (is_true(vpa.conditions, notice.type)) {
     co_return Written::done;
   }
   auto conditions = vpa.conditions;
   conditions.push_back(notice);
   conditions.back().changed = now();
   co_return co_await write_vpa(context_, write_conditions(vpa, conditions), Urgency::routine);
+}
+
+/// Another recommender would keep snug's `LowConfidence` with the other conditions, and nothing would ever fall.
+Task<Written> RecommenderLoop::hand_over(const Vpa& vpa) {
+  if (!tracked_.contains(vpa.key)) {
+    co_return Written::done;
+  }
+  const Key key = vpa.key;
+  auto conditions = vpa.conditions;
+  Written written = Written::done;
+  if (vpa.snug_wrote && !vpa.observed && !context_.dry_run() &&
+      std::erase_if(conditions, [](const Condition& each) { return each.type == low_confidence; }) > 0) {
+    written = co_await write_vpa(context_, write_conditions(vpa, conditions), Urgency::routine);
+  }
+  if (written == Written::done) {
+    tracked_.erase(key);
+  }
+  co_return written;
 }
 
 Advice RecommenderLoop::advise(const Vpa& vpa, Tracked& tracked) {
@@ -176,10 +208,14 @@ Advice RecommenderLoop::advise(const Vpa& vpa, Tracked& tracked) {
     return {};
   }
   Advice advice = tracked.history.recommend(vpa, now());
-  for (const auto& [container, published] : vpa.recommendation) {
-    const bool history_missing = !tracked.past.read || tracked.unreadable.contains(container);
-    if (history_missing && !policy_for(vpa, container).off) {
-      advice.recommendation[container] = at_least(advice.recommendation[container], published);
+  std::set<std::string> containers;
+  for (const Recommendation* each : {&vpa.recommendation, &std::as_const(advice).recommendation}) {
+    std::ranges::copy(std::views::keys(*each), std::inserter(containers, containers.end()));
+  }
+  for (const std::string& container : containers) {
+    const bool unreadable = tracked.unreadable.contains(container);
+    if ((unreadable || !tracked.past.read) && !policy_for(vpa, container).off) {
+      make_up_for_missing_history(advice, vpa, container, tracked.past.expected_soon && !unreadable);
     }
   }
   return advice;
@@ -208,33 +244,51 @@ RecommenderState RecommenderLoop::state_of(const Vpa& vpa, const Tracked& tracke
   return state;
 }
 
+/// What was observed goes first. A target that came without it would be acted on by the limit rule, and the age, of
+/// the targets before it. A new `following` alone is no reason to keep a target waiting.
 Task<Written> RecommenderLoop::publish(Key key, Advice advice, Tracked& tracked) {
   const Vpa* vpa = context_.cache.vpas.find(key);
-  const auto conditions = replace_conditions(vpa->conditions, Author::recommender,
-                                             recommender_conditions(state_of(*vpa, tracked, advice)), now());
   const std::int64_t generation = vpa->generation;
-  const bool news = conditions != vpa->conditions || differs_enough(vpa->recommendation, advice.recommendation) ||
-                    (generation != vpa->observed_generation && generation != tracked.published_generation);
-  const bool overdue = now() - tracked.published > passes_between_refreshes * options_.interval &&
-                       advice.recommendation != vpa->recommendation;
-  if (news || overdue) {
-    metrics_.publishing(*vpa, advice.recommendation, live_pods(context_.cache, *vpa).size(), now());
-    const Written written =
-        co_await write_vpa(context_, write_recommendation(*vpa, advice.recommendation, conditions), tracked.urgency);
-    if (written != Written::done) {
-      co_return written;
+  Annotations annotations = changed_annotations(*vpa, advice);
+  if (annotations.contains(annotation::observed)) {
+    const Written written = co_await write_vpa(context_, write_annotations(*vpa, annotations), tracked.urgency);
+    vpa = context_.cache.vpas.find(key);
+    if (written != Written::done || !vpa || vpa->generation != generation) {
+      co_return std::max(written, Written::stale);
     }
-    tracked.published = now();
-    tracked.published_generation = generation;
+    annotations.clear();
+  }
+  if (const Written written = co_await publish_status(*vpa, advice, tracked); written != Written::done) {
+    co_return written;
   }
   tracked.urgency = Urgency::routine;
 
   vpa = context_.cache.vpas.find(key);
-  if (!vpa || advice.following == vpa->following) {
+  if (!vpa || annotations.empty()) {
     co_return Written::done;
   }
-  const auto text = advice.following ? std::optional(encode_following(*advice.following)) : std::nullopt;
-  co_return co_await write_vpa(context_, write_annotation(*vpa, annotation::following, text), Urgency::routine);
+  co_return co_await write_vpa(context_, write_annotations(*vpa, annotations), Urgency::routine);
+}
+
+Task<Written> RecommenderLoop::publish_status(const Vpa& vpa, const Advice& advice, Tracked& tracked) {
+  const auto conditions = replace_conditions(vpa.conditions, Author::recommender,
+                                             recommender_conditions(state_of(vpa, tracked, advice)), now());
+  const std::int64_t generation = vpa.generation;
+  const bool news = conditions != vpa.conditions || differs_enough(vpa.recommendation, advice.recommendation) ||
+                    (generation != vpa.observed_generation && generation != tracked.published_generation);
+  // Until snug has changed the recommendation, it counts as its last writer's.
+  const bool due = !vpa.snug_wrote || now() - tracked.published > passes_between_refreshes * options_.interval;
+  if (!news && !(due && advice.recommendation != vpa.recommendation)) {
+    co_return Written::done;
+  }
+  metrics_.publishing(vpa, advice.recommendation, live_pods(context_.cache, vpa).size(), now());
+  const Written written =
+      co_await write_vpa(context_, write_recommendation(vpa, advice.recommendation, conditions), tracked.urgency);
+  if (written == Written::done) {
+    tracked.published = now();
+    tracked.published_generation = generation;
+  }
+  co_return written;
 }
 
 }  // namespace snug

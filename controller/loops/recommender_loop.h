@@ -1,11 +1,9 @@
 #pragma once
 
-#include <list>
 #include <map>
 #include <memory>
 #include <string>
 
-#include "cluster/kube/watch.h"
 #include "cluster/usage/source.h"
 #include "controller/loops/checkpoint_store.h"
 #include "controller/loops/context.h"
@@ -74,10 +72,12 @@ class RecommenderLoop {
 
   Task<Next> reconcile(Key key);
   Task<Written> yield_to_upstream(const Vpa& vpa);
+  Task<Written> hand_over(const Vpa& vpa);
   Task<bool> load(Key key, Tracked& tracked);
   RecommenderState state_of(const Vpa& vpa, const Tracked& tracked, const Advice& advice) const;
   Advice advise(const Vpa& vpa, Tracked& tracked);
   Task<Written> publish(Key key, Advice advice, Tracked& tracked);
+  Task<Written> publish_status(const Vpa& vpa, const Advice& advice, Tracked& tracked);
   Task<> save(Key key, Tracked& tracked);
   Task<> collect_garbage();
 
@@ -92,7 +92,6 @@ class RecommenderLoop {
   RecommenderMetrics metrics_;
   KeyQueue queue_;
   std::optional<PastUsageLoader> past_;
-  std::list<kube::Watch> pressure_events_;
 };
 
 }  // namespace snug

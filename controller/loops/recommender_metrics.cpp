@@ -68,8 +68,8 @@ RecommenderMetrics::RecommenderMetrics(Metrics& metrics, std::function<void(cons
       ++counts[{{"update_mode", std::string(name_of(vpa.mode))},
                 {"has_recommendation", text(!vpa.recommendation.empty())},
                 {"api", "v1"},
-                {"matches_pods", text(!holds(vpa.conditions, "NoPodsMatched"))},
-                {"unsupported_config", text(holds(vpa.conditions, "ConfigUnsupported"))}}];
+                {"matches_pods", text(!is_true(vpa.conditions, "NoPodsMatched"))},
+                {"unsupported_config", text(is_true(vpa.conditions, "ConfigUnsupported"))}}];
     });
     for (const auto& [labels, count] : counts) {
       report(labels, count);

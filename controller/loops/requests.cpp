@@ -128,9 +128,11 @@ kube::Request write_recommendation(const Vpa& vpa, const Recommendation& recomme
   return patch_at(vpa.resource_version, vpa_path(vpa, "status"), std::move(changes));
 }
 
-kube::Request write_annotation(const Vpa& vpa, std::string_view key, const std::optional<std::string>& value) {
+kube::Request write_annotations(const Vpa& vpa, const Annotations& annotations) {
   json changes;
-  changes["metadata"]["annotations"][key] = value ? json(*value) : json();
+  for (const auto& [key, value] : annotations) {
+    changes["metadata"]["annotations"][key] = value ? json(*value) : json();
+  }
   return patch_at(vpa.resource_version, vpa_path(vpa), std::move(changes));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,7 +11,7 @@
 #include "model/vpa.h"
 #include "updater/execution.h"
 
-/// The writes that the loops send. Each holds only for the version of the object that it was decided on.
+/// The writes that the loops send. Each is valid only for the version of the object that it was decided on.
 namespace snug {
 
 kube::Request write_conditions(const Vpa& vpa, const std::vector<Condition>& conditions);
@@ -18,8 +19,10 @@ kube::Request write_conditions(const Vpa& vpa, const std::vector<Condition>& con
 kube::Request write_recommendation(const Vpa& vpa, const Recommendation& recommendation,
                                    const std::vector<Condition>& conditions);
 
-/// No value removes the annotation.
-kube::Request write_annotation(const Vpa& vpa, std::string_view key, const std::optional<std::string>& value);
+/// By key. No value removes the annotation.
+using Annotations = std::map<std::string_view, std::optional<std::string>>;
+
+kube::Request write_annotations(const Vpa& vpa, const Annotations& annotations);
 
 /// `pod` tells init containers from the others.
 kube::Request request_for(const Call& call, const Pod& pod);

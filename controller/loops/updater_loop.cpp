@@ -27,22 +27,44 @@ Written written_by(Execution::Result result) {
 
 }  // namespace
 
-UpdaterLoop::UpdaterLoop(const Context& context, const UpdaterOptions& options, const RecentUsage& usage,
+UpdaterLoop::UpdaterLoop(const Context& context, const UpdaterSettings& settings, const RecentUsage& usage,
                          UpdaterPeers peers)
     : context_(context),
-      options_(options),
+      settings_(settings),
       usage_(usage),
       peers_(std::move(peers)),
-      limit_(options.settings),
+      limit_(settings),
       report_(context),
       queue_(context.executor, workers, [this](Key key) { return reconcile(std::move(key)); }) {
   context.cache.subscribe([this](const Key& key, Urgency urgency) { queue_.add(key, urgency); });
+  context.cache.on_pod_without_vpa = [this](const Pod& pod) { look_at_leftovers(pod); };
 }
 
 void UpdaterLoop::look_at_all() {
   for (const Key& key : std::views::keys(context_.cache.vpas.all())) {
     queue_.add(key);
   }
+  for (const Key& key : std::views::keys(stand_ins_)) {
+    queue_.add(key);
+  }
+  for (const Pod& pod : std::views::values(context_.cache.pods.all())) {
+    look_at_leftovers(pod);
+  }
+}
+
+/// The cache has the pods of ignored namespaces, but not their VPAs.
+void UpdaterLoop::look_at_leftovers(const Pod& pod) {
+  if (has_leftovers(pod) && is_live(pod) && context_.scope.contains(pod.key.ns) && context_.active() &&
+      !vpa_for(context_.cache, pod) && !upstream_acts_in(context_.cache, pod.key.ns)) {
+    const Vpa stand_in = stand_in_for(context_.cache, pod);
+    stand_ins_.try_emplace(stand_in.key, stand_in);
+    queue_.add(stand_in.key);
+  }
+}
+
+const Vpa* UpdaterLoop::find(const Key& key) const {
+  const auto stand_in = stand_ins_.find(key);
+  return stand_in != stand_ins_.end() ? &stand_in->second : context_.cache.vpas.find(key);
 }
 
 Task<> UpdaterLoop::pass() {
@@ -50,20 +72,18 @@ Task<> UpdaterLoop::pass() {
   report_.begin_pass();
   look_at_all();
   timer.finished("ListVPAs");
-  co_await queue_.settle(options_.interval);
+  co_await queue_.settle(settings_.interval);
   timer.finished("EvictPods");
   timer.end();
 }
 
 Task<Next> UpdaterLoop::reconcile(Key key) {
-  const Vpa* vpa = context_.cache.vpas.find(key);
-  if (!vpa || !context_.active()) {
-    limit_.forget(key);
-    report_.forget(key);
-    published_.erase(key);
+  const Vpa* vpa = context_.active() ? find(key) : nullptr;
+  Decision decision = vpa ? decide(*vpa) : Decision{};
+  if (!vpa || (stand_ins_.contains(key) && !decision.has_leftovers && decision.plan.actions.empty())) {
+    forget(key);
     co_return Next{};
   }
-  Decision decision = decide(*vpa);
   const Plan& plan = decision.plan;
   if (context_.dry_run()) {
     report_.would_carry_out(key, plan);
@@ -73,7 +93,7 @@ Task<Next> UpdaterLoop::reconcile(Key key) {
     // An emergency does not wait for the answer, so the disruptions are left to the next plan.
     const bool hurried = std::ranges::any_of(plan.actions, [](const Action& a) { return a.urgent && !a.disrupts; });
     const bool current = !hurried && co_await pods_are_current(context_, key.ns, vpa->target_ref);
-    vpa = context_.cache.vpas.find(key);
+    vpa = find(key);
     decision = vpa ? decide(*vpa, current) : Decision{};
   }
   limit_.charge(key, plan, now());
@@ -90,15 +110,27 @@ Task<Next> UpdaterLoop::reconcile(Key key) {
   co_return written == Written::done ? Next{.at = plan.look_again} : next_after(written);
 }
 
+void UpdaterLoop::forget(const Key& key) {
+  limit_.forget(key);
+  report_.forget(key);
+  published_.erase(key);
+  if (stand_ins_.erase(key) == 0 && context_.active()) {
+    for (const Pod& pod : context_.cache.pods.in(key.ns)) {
+      look_at_leftovers(pod);
+    }
+  }
+}
+
 UpdaterLoop::Decision UpdaterLoop::decide(const Vpa& cached, bool pods_current) {
   std::optional<Vpa> advised;
   if (const Advice* advice = peers_.unpublished_advice(cached.key)) {
     advised = cached;
     advised->recommendation = advice->recommendation;
     advised->following = advice->following;
+    advised->observed = advice->observed;
   }
   const Time at = now();
-  WorkloadView view(context_.cache, advised ? *advised : cached, usage_, at);
+  WorkloadView view(context_.cache, advised ? *advised : cached, context_.settings, usage_, at);
   view.budget.allowance = limit_.allowance(at);
   view.budget.admission_works = peers_.admission_works();
   view.budget.cache_fresh = pods_current && context_.feeds.fresh();
@@ -107,12 +139,16 @@ UpdaterLoop::Decision UpdaterLoop::decide(const Vpa& cached, bool pods_current) 
   if (upstream_acts_in(context_.cache, cached.key.ns)) {
     decision.findings.push_back({.reason = Reason::upstream_active});
   } else {
-    decision.plan = plan(view.workload, view.budget, options_.settings, at);
+    decision.plan = plan(view.workload, view.budget, settings_, at);
   }
   for (const Hold& hold : decision.plan.holds) {
     decision.findings.push_back({.reason = hold.reason, .subject = hold.pod, .detail = hold.detail});
   }
-  if (view.rival) {
+  if (view.workload.vpa_deleted) {
+    decision.plan.record.reset();
+    decision.has_leftovers = std::ranges::any_of(
+        view.workload.members, [](const Member& each) { return is_live(*each.pod) && has_leftovers(*each.pod); });
+  } else if (view.rival) {
     decision.findings.push_back({.reason = Reason::overlapping_vpa, .detail = view.rival->key.name});
   }
   report_.planned(view.workload, decision.plan, decision.findings);
@@ -124,7 +160,7 @@ Task<Written> UpdaterLoop::carry_out(Key key, const Plan& plan) {
   if (plan.record) {
     const bool urgent = std::ranges::any_of(plan.actions, &Action::urgent);
     recorded = co_await write_vpa(
-        context_, write_annotation(*context_.cache.vpas.find(key), state_annotation, encode(*plan.record)),
+        context_, write_annotations(*context_.cache.vpas.find(key), {{state_annotation, encode(*plan.record)}}),
         urgent ? Urgency::urgent : Urgency::routine);
   }
   Written worst = recorded;
@@ -162,7 +198,7 @@ Task<Written> UpdaterLoop::execute(Key key, Action action) {
 Task<> UpdaterLoop::send(Execution& execution, Call call, const Pod& planned_for) {
   kube::Request request = request_for(call, planned_for);
   request.urgent = execution.action().urgent;
-  // Unlike the other writes an eviction holds for any version, so one that is throttled is decided anew.
+  // Unlike the other writes an eviction is valid for any version, so one that is throttled is decided anew.
   request.once = call.kind == Call::Kind::evict;
   // It may wait for its turn, and the cache go stale meanwhile.
   const bool disrupts = execution.action().disrupts && (request.once || call.kind == Call::Kind::resize);
@@ -189,7 +225,7 @@ Task<Written> UpdaterLoop::publish(Key key, std::vector<Finding> findings) {
   }
   const auto conditions =
       replace_conditions(vpa->conditions, Author::updater, conditions_for(Author::updater, findings), now());
-  const bool overdue = now() - published_[key] > passes_between_rewrites * options_.interval &&
+  const bool overdue = now() - published_[key] > passes_between_rewrites * settings_.interval &&
                        !std::ranges::is_permutation(conditions, vpa->conditions);
   if (same_states(conditions, vpa->conditions) && !overdue) {
     co_return Written::done;

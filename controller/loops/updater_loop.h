@@ -13,11 +13,6 @@
 
 namespace snug {
 
-struct UpdaterOptions {
-  Duration interval = std::chrono::minutes(1);
-  UpdaterSettings settings;
-};
-
 /// What the updater asks of the other roles.
 struct UpdaterPeers {
   std::function<bool()> admission_works;
@@ -28,7 +23,7 @@ struct UpdaterPeers {
 /// Plans each workload whenever anything about it changes, and carries the plan out.
 class UpdaterLoop {
  public:
-  UpdaterLoop(const Context& context, const UpdaterOptions& options, const RecentUsage& usage, UpdaterPeers peers);
+  UpdaterLoop(const Context& context, const UpdaterSettings& settings, const RecentUsage& usage, UpdaterPeers peers);
 
   /// For a change that concerns every VPA, such as new usage.
   void look_at_all();
@@ -40,8 +35,12 @@ class UpdaterLoop {
   struct Decision {
     Plan plan;
     std::vector<Finding> findings;
+    bool has_leftovers = false;
   };
 
+  void look_at_leftovers(const Pod& pod);
+  const Vpa* find(const Key& key) const;
+  void forget(const Key& key);
   Task<Next> reconcile(Key key);
   Decision decide(const Vpa& vpa, bool pods_current = true);
   Task<Written> carry_out(Key key, const Plan& plan);
@@ -50,11 +49,12 @@ class UpdaterLoop {
   Task<Written> publish(Key key, std::vector<Finding> findings);
 
   const Context& context_;
-  const UpdaterOptions& options_;
+  const UpdaterSettings& settings_;
   const RecentUsage& usage_;
   UpdaterPeers peers_;
   DisruptionLimit limit_;
   UpdaterReport report_;
+  std::map<Key, Vpa> stand_ins_;  ///< For workloads that have leftovers, and no VPA.
   std::map<Key, Time> published_;
   std::map<Key, Finding> failures_;  ///< From an action's failure until the end of its plan.
   KeyQueue queue_;

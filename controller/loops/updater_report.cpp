@@ -100,13 +100,14 @@ void UpdaterReport::planned(const Workload& workload, const Plan& plan, const st
   Tally& tally = tallies_[vpa.key];
   tally.uid = vpa.uid;
   tally.mode = vpa.mode;
-  tally.pods = static_cast<int>(workload.members.size());
+  tally.pods = static_cast<int>(std::ranges::count_if(
+      workload.members, [&](const Member& each) { return !workload.vpa_deleted && is_live(*each.pod); }));
   tally.evictable = std::max(tally.evictable, count(plan, Action::Kind::evict));
   tally.resizable = std::max(tally.resizable, count(plan, Action::Kind::resize));
   std::set<Reason> held;
   for (const Finding& finding : findings) {
     const bool standing =
-        tally.held.contains(finding.reason) || holds(vpa.conditions, "Update" + name_of(finding.reason));
+        tally.held.contains(finding.reason) || is_true(vpa.conditions, "Update" + name_of(finding.reason));
     if (standing) {
       tally.announced.try_emplace(finding.reason, now());  // By the snug before this one.
     }
@@ -127,10 +128,13 @@ void UpdaterReport::refused(const Key& vpa, Tally& tally, const Finding& finding
   announced = now();
   log::info("holding back",
             {{"vpa", to_string(vpa)}, {"pod", finding.subject}, {"reason", reason}, {"detail", finding.detail}});
+  if (tally.uid.empty()) {
+    return;  // A stand-in is no object that an Event could be about.
+  }
   events_.emit({.about = Event::About::vpa,
                 .object = vpa,
                 .uid = tally.uid,
-                .warning = !text_of(finding.reason).fix.empty(),
+                .warning = calls_for_a_fix(finding.reason),
                 .reason = reason,
                 .message = describe(finding)});
   const Pod* pod = context_.cache.pods.find({.ns = vpa.ns, .name = finding.subject});
@@ -222,7 +226,7 @@ Labels UpdaterReport::upstream_labels(const Key& vpa, bool with_mode) {
 void UpdaterReport::begin_pass() {
   for (Tally& tally : std::views::values(tallies_)) {
     tally.evictable = tally.resizable = tally.evicted = tally.resized = 0;
-    if (tally.foretold.size() > 4 * static_cast<std::size_t>(tally.pods)) {
+    if (!tally.uid.empty() && tally.foretold.size() > 4 * static_cast<std::size_t>(tally.pods)) {
       tally.foretold.clear();  // Mostly of pods that are gone.
     }
   }

@@ -7,37 +7,54 @@
 namespace snug {
 namespace {
 
-bool changes_running_pods(const Vpa& vpa) {
-  const bool boosts = vpa.boost || std::ranges::any_of(vpa.policies, [](const auto& p) { return p.boost.has_value(); });
-  return boosts || (vpa.mode != UpdateMode::off && vpa.mode != UpdateMode::initial);
+std::vector<const Pod*> candidates_of(const Cache& cache, const Vpa& vpa) {
+  const std::string& ns = vpa.key.ns;
+  if (vpa.target_ref.kind == "Pod" && vpa.key == owner_key(ns, vpa.target_ref)) {
+    const Pod* bare = cache.pods.find({.ns = ns, .name = vpa.target_ref.name});
+    return bare && !bare->owner ? std::vector{bare} : std::vector<const Pod*>{};
+  }
+  std::vector<const Pod*> pods = cache.pods_below(ns, vpa.target_ref);
+  std::ranges::copy(cache.casualties_below(ns, vpa.target_ref), std::back_inserter(pods));
+  return pods;
 }
 
 }  // namespace
 
-WorkloadView::WorkloadView(const Cache& cache, const Vpa& vpa, const RecentUsage& usage, Time now) {
-  const std::string& ns = vpa.key.ns;
-  workload.vpa = &vpa;
-  workload.paused = paused_until(cache, vpa) > now;
-  workload.surroundings = [&cache, &vpa](const Member& member) { return surroundings_of(cache, vpa, *member.pod); };
+Vpa stand_in_for(const Cache& cache, const Pod& pod) {
+  const OwnerRef top = pod.owner ? cache.ancestors(pod.key.ns, pod.owner).back() : OwnerRef{"", "Pod", pod.key.name};
+  return {.key = owner_key(pod.key.ns, top),
+          .target_ref = top,
+          .mode = UpdateMode::off,
+          .limits = {LimitRule::keep, LimitRule::keep}};
+}
 
-  std::set<OwnerRef> scalable{vpa.target_ref};
-  for (const Pod* pod : cache.pods_below(ns, vpa.target_ref)) {
-    if (pod->phase == Phase::succeeded || pod->phase == Phase::failed) {
+WorkloadView::WorkloadView(const Cache& cache, const Vpa& vpa, const Settings& flags, const RecentUsage& usage,
+                           Time now)
+    : lookup_(cache, vpa, flags, now) {
+  const std::string& ns = vpa.key.ns;
+  const auto limit_ranges = cache.limit_ranges_in(ns);
+  workload = {.vpa = &vpa,
+              .settings = lookup_.settings,
+              .limit_ranges = {limit_ranges.begin(), limit_ranges.end()},
+              .hpas = lookup_.hpas,
+              .cpu_peaks = usage.cpu_peaks_of(vpa.key, now),
+              .paused = lookup_.paused,
+              .vpa_deleted = vpa.key == owner_key(ns, vpa.target_ref),
+              .surroundings = [this](const Member& member) { return lookup_.surroundings_of(*member.pod); }};
+
+  for (const Pod* pod : candidates_of(cache, vpa)) {
+    if (const Vpa* governing = vpa_for(cache, *pod); governing && governing->key != vpa.key) {
+      rival = governing;
       continue;
     }
-    if (const Vpa* first = vpa_for(cache, *pod, changes_running_pods); first && first->key != vpa.key) {
-      rival = changes_running_pods(vpa) ? first : nullptr;
-      continue;
-    }
-    const PodMemory& memory = memory_.emplace_back(usage.memory_of(pod->key, now));
+    // A pod that is gone may share its name with its replacement.
+    const bool present = cache.pods.find(pod->key) == pod;
+    const PodMemory& memory = memory_.emplace_back(present ? usage.memory_of(pod->key, now) : PodMemory{});
     workload.members.push_back({.pod = pod,
                                 .node = cache.node(pod->node),
                                 .memory = memory.empty() ? nullptr : &memory,
                                 .owners = owners_of(cache, vpa, *pod)});
-    std::ranges::move(cache.ancestors(ns, pod->owner), std::inserter(scalable, scalable.end()));
   }
-  std::ranges::copy_if(cache.hpas.in(ns), std::back_inserter(workload.hpas),
-                       [&](const Hpa& hpa) { return scalable.contains(hpa.target_ref); });
   for (const Pdb& pdb : cache.pdbs.in(ns)) {
     budget.pdbs.push_back(&pdb);
   }

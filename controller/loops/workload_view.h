@@ -2,24 +2,26 @@
 
 #include <deque>
 
-#include "cluster/cache/cache.h"
+#include "cluster/cache/workload_lookup.h"
 #include "controller/loops/recent_usage.h"
 #include "updater/workload.h"
 
 namespace snug {
 
+/// Stands in for the VPA that the pod no longer has. It has no UID, and its name is none that a VPA can have.
+Vpa stand_in_for(const Cache& cache, const Pod& pod);
+
 /// One VPA's part of the cache, as the updater wants it. It is good until the caller next suspends.
 struct WorkloadView {
-  /// `vpa` may be a changed copy of a cached one.
-  WorkloadView(const Cache& cache, const Vpa& vpa, const RecentUsage& usage, Time now);
-  WorkloadView(const WorkloadView&) = delete;
-  WorkloadView& operator=(const WorkloadView&) = delete;
+  /// `vpa` may be a changed copy of a cached one. A stand-in gets the pods that no VPA governs.
+  WorkloadView(const Cache& cache, const Vpa& vpa, const Settings& flags, const RecentUsage& usage, Time now);
 
   Workload workload;
   Budget budget;               ///< With only its PDBs filled in.
-  const Vpa* rival = nullptr;  ///< An older VPA that has some of the pods.
+  const Vpa* rival = nullptr;  ///< Another VPA, which governs some of the pods.
 
  private:
+  WorkloadLookup lookup_;
   std::deque<PodMemory> memory_;
 };
 

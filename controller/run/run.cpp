@@ -29,8 +29,9 @@ std::string own_namespace(const kube::Client& client) {
 /// Puts the parts together. They are declared in the order in which they depend on each other.
 class Controller {
  public:
-  Controller(const Executor& executor, const RunOptions& options, const kube::Client& client, Metrics& metrics)
-      : metrics_(metrics),
+  Controller(const Executor& executor, RunOptions& options, const kube::Client& client, Metrics& metrics)
+      : settings_(options.settings()),
+        metrics_(metrics),
         feeds_(executor, client, options.scope, cache_),
         leader_(executor, client, options.election,
                 [this](bool) {
@@ -41,18 +42,20 @@ class Controller {
         context_{.executor = executor,
                  .client = client.guarded_by([this] { return leader_.is_leader(); }),
                  .scope = options.scope,
+                 .settings = settings_,
                  .cache = cache_,
                  .feeds = feeds_,
                  .metrics = metrics,
                  .active = [this] { return leading_ && leader_.is_leader() && feeds_.synced(); }},
         status_server_(executor, {.address = options.address},
-                       [this](const http::Request& request) { return answer(request.path()); }) {
+                       [this](const http::Request& request) { return answer(request.without_query()); }) {
     cache_.own_namespace = own_namespace(client);
     cache_.declared_nodes = options.larger_nodes;
     if (options.leading.recommender.yields_to_upstream) {
       feeds_.look_for_upstream(executor, client, std::min<Duration>(options.leading.sampling_interval(), 15s));
     }
     if (options.leading.recommend || options.leading.update) {
+      feeds_.watch_pressure_events(executor, client, options.scope);
       auto source = make_usage_source(client, options.usage, options.leading.recommender.history.container_label);
       leading_.emplace(context_, options.leading, std::move(source), [this] { return admission_status_->works(); });
     }
@@ -61,9 +64,11 @@ class Controller {
     }
     if (options.admit) {
       admission_.emplace(
-          executor, client, options.admission, options.scope, cache_, [this] { return feeds_.synced(); }, metrics);
+          executor, client, options.admission, options.scope, cache_, settings_, [this] { return feeds_.synced(); },
+          metrics);
     }
     declare_gauges();
+    spawn(executor, track_version());
   }
 
   Task<> stop() {
@@ -79,6 +84,15 @@ class Controller {
   }
 
  private:
+  /// A cluster is upgraded under a running snug.
+  Task<> track_version() {
+    for (;;) {
+      co_await sleep(10min);
+      int& minor = settings_.kubernetes_minor;
+      minor = (co_await read_minor_version(context_.client)).value_or(minor);
+    }
+  }
+
   void declare_gauges() {
     const auto flag = [this](const char* name, const char* help, std::function<bool()> read) {
       metrics_.gauge(name, help, [read](const Report& report) { report({}, read() ? 1 : 0); });
@@ -114,6 +128,7 @@ class Controller {
     return {.status = 404, .body = "snug serves /metrics, /healthz, /readyz and /health-check here"};
   }
 
+  Settings& settings_;
   Metrics& metrics_;
   Cache cache_;
   Feeds feeds_;
@@ -142,7 +157,7 @@ int run(RunOptions options, const Flags& flags) {
   const kube::Client client = connect(options, metrics);
   complete(options.admission, flags, own_namespace(client));
   loop.run(check_cluster(client));
-  int& minor = options.leading.updater.settings.kubernetes_minor;
+  int& minor = options.settings().kubernetes_minor;
   minor = loop.run(read_minor_version(client)).value_or(minor);
 
   Controller controller(loop.executor(), options, client, metrics);

@@ -44,6 +44,9 @@ void declare_general(Flags& flags, RunOptions& options) {
             "Usage older than this is unknown; five sampling intervals unless given");
   flags.add("--yield-to-upstream", options.leading.recommender.yields_to_upstream,
             "Hold back wherever upstream's autoscaler seems to be still at work");
+  flags.add("--in-place", options.settings().in_place, "Resize running pods; with false there are no resizes anywhere");
+  flags.add("--max-allowed-cpu-boost", options.settings().most_boost,
+            "The highest CPU request that a start-up boost gives; 0 is no cap");
   flags.add("-v,--v", options.verbosity, "Log debug lines from 5 up");
 }
 
@@ -64,11 +67,10 @@ void declare_storage(Flags& flags, RunOptions& options) {
   declare_history_flags(flags, options.leading.recommender.history);
 }
 
-void declare_updater(Flags& flags, UpdaterOptions& options) {
-  UpdaterSettings& settings = options.settings;
+void declare_updater(Flags& flags, UpdaterSettings& settings) {
   flags.group("Updater");
-  flags.add("--updater-interval", options.interval, "How often usage is sampled and every workload is looked at again");
-  flags.add("--in-place", settings.in_place, "Resize running pods; with false there are no resizes anywhere");
+  flags.add("--updater-interval", settings.interval,
+            "How often usage is sampled and every workload is looked at again");
   flags.add("--min-replicas", settings.min_replicas, "Disrupt no workload with fewer live pods", 1);
   flags.add("--eviction-tolerance", settings.eviction_tolerance, "The share of a workload's pods that may be down", 0,
             1);
@@ -83,6 +85,8 @@ void declare_updater(Flags& flags, UpdaterOptions& options) {
   flags.add("--eviction-rate-burst", settings.rate_burst, "The burst that the rate limit allows", 1);
   flags.add("--max-disruptions-per-minute", settings.disruptions_per_minute, "Over all workloads");
   flags.add("--max-disruptions-at-once", settings.disruptions_at_once, "Over all workloads");
+  flags.add("--canary-wait", settings.canary_wait, "How long the other pods wait after a workload's first resize",
+            Duration{});
   flags.add("--decrease-cooldown", settings.decrease_cooldown, "From a pod's last resize to its next decrease",
             Duration{});
   flags.add("--decrease-soak", settings.decrease_soak, "Between two batches of lowered memory limits", Duration{});
@@ -172,12 +176,6 @@ void complete(RunOptions& options, const Flags& flags) {
         options.usage_stale_after > Duration{} ? options.usage_stale_after : 5 * leading.sampling_interval();
   } else {
     options.election.enabled = false;
-  }
-  const RecommenderSettings& shared = leading.recommender.settings;
-  leading.updater.settings.oom_bump_ratio = shared.oom_bump_ratio;
-  leading.updater.settings.oom_min_bump = shared.oom_min_bump;
-  if (shared.container_max.memory > 0_B) {
-    leading.updater.settings.max_allowed_memory = shared.container_max.memory;
   }
 }
 

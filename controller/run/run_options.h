@@ -30,6 +30,9 @@ struct RunOptions {
   UsageOptions usage;
   std::string storage = "checkpoint";
   AdmissionOptions admission;
+
+  /// What all roles obey. The recommender's settings extend them.
+  Settings& settings() { return leading.recommender.settings; }
 };
 
 void declare_run_flags(Flags& flags, RunOptions& options);

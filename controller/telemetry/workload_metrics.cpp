@@ -1,6 +1,7 @@
 #include "controller/telemetry/workload_metrics.h"
 
 #include "cluster/cache/lookup.h"
+#include "model/template.h"
 
 namespace snug {
 namespace {
@@ -13,26 +14,24 @@ struct Requests {
 };
 
 template <Unit U>
-void add(Requests<U>& sum, const Vpa& vpa, const Pod& pod, const Container& container) {
-  const U in_force = resources_in_force(container).requests.of<U>().value_or(U{});
-  const auto original = pod.record.original.find(container.name);
-  const auto recommended = vpa.recommendation.find(container.name);
+void add(Requests<U>& sum, const Vpa& vpa, const Container& container, const Template& origin) {
+  const U in_force = or_zero<U>(resources_in_force(container).requests);
   sum.in_force += in_force;
-  sum.original += original == pod.record.original.end() ? in_force : original->second.requests.of<U>().value_or(U{});
-  sum.target +=
-      recommended == vpa.recommendation.end() ? in_force : recommended->second.target.of<U>().value_or(in_force);
+  sum.original += or_zero<U>(origin.size.requests);
+  sum.target += target_of(vpa, container.name).of<U>().value_or(in_force);
 }
 
 template <Unit U>
 Requests<U> requests_of(const Cache& cache, const Vpa& vpa) {
   Requests<U> sum;
   for (const Pod* pod : live_pods(cache, vpa)) {
-    if (vpa_for(cache, *pod, [](const Vpa&) { return true; }) != &vpa) {
+    if (vpa_for(cache, *pod) != &vpa) {
       continue;
     }
+    const PodTemplate* pod_template = pod_template_for(cache, vpa, *pod);
     for (const Container& container : pod->containers) {
       if (container.kind != ContainerKind::init) {
-        add(sum, vpa, *pod, container);
+        add(sum, vpa, container, template_of(*pod, container, pod_template, cache.limit_ranges_in(vpa.key.ns)));
       }
     }
   }
@@ -56,7 +55,7 @@ void report_workload_requests(Metrics& metrics, const Cache& cache, std::functio
   for_each_resource([&]<Unit U>(U) {
     metrics.gauge(
         U::resource == Resource::cpu ? "snug_workload_cpu_requests_cores" : "snug_workload_memory_requests_bytes",
-        "A workload's requests over all its pods: as first written, in force, and as recommended.",
+        "A workload's requests over all its pods: as in the template, in force, and as recommended.",
         [&cache, active](const Report& report) {
           if (active()) {
             report_all<U>(cache, report);

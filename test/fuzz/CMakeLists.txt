@@ -2,10 +2,10 @@
 set(instrumented
     model/*.cpp updater/*.cpp platform/json/*.cpp controller/loops/workload_view.cpp
     cluster/usage/kubelet_scrape.cpp controller/loops/checkpoint.cpp)
-foreach(name cache decode_* fields following lookup records vpa_validation)
+foreach(name cache decode_* fields following lookup neighbours records vpa_validation workload_lookup)
   list(APPEND instrumented cluster/cache/${name}.cpp)
 endforeach()
-foreach(name pod_patch pod_sizing reviewer ruling)
+foreach(name pod_patch reviewer ruling)
   list(APPEND instrumented controller/admission/${name}.cpp)
 endforeach()
 foreach(name cells csv trace_file)

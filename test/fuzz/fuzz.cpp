@@ -47,9 +47,9 @@ void apply(const JsonDocument& event, Cache& cache) {
 
 }  // namespace
 
-void require(bool holds, int line) {
-  if (!holds) {
-    throw std::logic_error("the requirement in line " + std::to_string(line) + " does not hold");
+void require(bool met, int line) {
+  if (!met) {
+    throw std::logic_error("the requirement in line " + std::to_string(line) + " is not met");
   }
 }
 
@@ -77,7 +77,7 @@ void watch(std::string_view lines, Cache& cache) {
 Plan plan_for(const Cache& cache, const Vpa& vpa) {
   const UpdaterSettings settings;
   const RecentUsage usage(std::chrono::minutes(5));
-  const WorkloadView view(cache, vpa, usage, noon);
+  const WorkloadView view(cache, vpa, Settings{}, usage, noon);
   return plan(view.workload, view.budget, settings, noon);
 }
 

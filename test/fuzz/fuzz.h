@@ -11,7 +11,7 @@ namespace snug::fuzz {
 /// Each file in `targets/` defines this. A crash, an exception or a broken `require` is a finding.
 void try_input(std::string_view input);
 
-void require(bool holds, int line = __builtin_LINE());
+void require(bool met, int line = __builtin_LINE());
 
 /// The time at which the seeds are set.
 inline constexpr Time noon = std::chrono::sys_days(std::chrono::year(2026) / 1 / 2) + std::chrono::hours(12);

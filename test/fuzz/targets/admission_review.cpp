@@ -8,8 +8,9 @@ struct Webhook {
   Webhook() { watch(shop(), cache); }
 
   Cache cache;
+  Settings flags;
   Metrics metrics;
-  Reviewer reviewer{cache, {.install = "snug", .synced = [] { return true; }}, metrics};
+  Reviewer reviewer{cache, flags, {.install = "snug", .synced = [] { return true; }}, metrics};
 };
 
 }  // namespace

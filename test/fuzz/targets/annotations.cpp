@@ -17,7 +17,8 @@ void require_within_policy(const Amounts& requests) {
 
 }  // namespace
 
-/// The first character picks one of the shop's annotations, `"@0"` to `"@9"`, and the rest is its value.
+/// The first character picks one of the shop's annotations, `"@0"` to `"@9"` or `"@a"` to `"@c"`, and the rest is its
+/// value.
 void try_input(std::string_view input) {
   std::string lines = shop();
   const std::size_t place = input.empty() ? std::string::npos : lines.find(std::string("\"@") + input[0] + '"');
@@ -27,6 +28,10 @@ void try_input(std::string_view input) {
   const std::string_view value = input.substr(1);
   require_stable(value, decode_pod_record);
   require_stable(value, decode_workload_record);
+  if (const std::optional<Observed> observed = decode_observed(value)) {
+    const std::optional<Observed> again = decode_observed(encode(*observed));
+    require(again && encode(*again) == encode(*observed));
+  }
 
   // The annotation has a made-up name until it is picked.
   lines.replace(place, 4, json_quote(value));

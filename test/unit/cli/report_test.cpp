@@ -23,7 +23,7 @@ struct Cluster : inspect::Snapshot {
     }
     if (sizer) {
       sizer->key.name = name;
-      sizer->target = owner;
+      sizer->target_ref = owner;
       cache.vpas.put(sizer->key, *sizer);
     }
   }
@@ -85,10 +85,26 @@ TEST_CASE("what snug would leave alone is no waste") {
   cluster.add("leaving", {large.with([](Pod& p) { p.deleting = true; })}, small);
   cluster.add("scaled", {large}, small.with_policy(policy().controls_only(Resource::cpu)));
   cluster.cache.hpas.put({"shop", "scaled"},
-                         {.target = {"apps", "StatefulSet", "scaled"}, .utilisation = {{"", {.cpu = true}}}});
+                         {.target_ref = {"apps", "StatefulSet", "scaled"}, .utilisation = {{"", {.cpu = true}}}});
   const report::Figures total = cluster.report().total;
   CHECK(total.requested == Totals{6_cores, 6_Gi});
   CHECK(total.waste == Totals{});
+}
+
+TEST_CASE("a young container has no waste yet, but its shortfall counts") {
+  Cluster cluster;
+  cluster.add("web", {running(2_cores, 1_Gi)}, aiming_at(1_cores, 2_Gi).young("app"));
+  CHECK(cluster.report().total.waste == Totals{});
+  CHECK(cluster.report().total.shortfall == Totals{0_m, 1_Gi});
+}
+
+TEST_CASE("what is freed counts from the owner's template where another autoscaler sized the pod") {
+  Cluster cluster;
+  const OwnerRef web{"apps", "StatefulSet", "web"};
+  cluster.cache.owners.put(owner_key("shop", web),
+                           {.self = web, .pod_template = PodTemplate{sizes_of(running(2_cores, 2_Gi))}});
+  cluster.add("web", {running(500_m, 1_Gi)}, aiming_at(500_m, 1_Gi));
+  CHECK(cluster.report().total.freed == Totals{1500_m, 1_Gi});
 }
 
 TEST_CASE("a pod that follows the load is measured against the following size") {
@@ -150,7 +166,7 @@ TEST_CASE("each pod counts once, and the groups add up to the total") {
     if (index % 3 == 1) {
       cluster.cache.vpas.put({"shop", name + "-twin"}, aiming_at(cpu(), 1_Gi).with([&](Vpa& v) {
         v.key.name = name + "-twin";
-        v.target = {"apps", "StatefulSet", name};
+        v.target_ref = {"apps", "StatefulSet", name};
       }));
     }
   }

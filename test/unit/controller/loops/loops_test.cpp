@@ -14,7 +14,7 @@ std::vector<std::string> types_of(const std::vector<Condition>& conditions) {
   return {types.begin(), types.end()};
 }
 
-TEST_CASE("a role replaces only its own conditions, and keeps the time of one that still holds") {
+TEST_CASE("a role replaces only its own conditions, and keeps the time of one that is still true") {
   const std::vector<Condition> current{{.type = "UpdatePaused", .status = "True", .changed = noon},
                                        {.type = "UpdateQuota", .status = "True", .changed = noon},
                                        {.type = "UpdateAvailable", .status = "True"},
@@ -37,11 +37,57 @@ TEST_CASE("a new target is worth a write, and a creeping bound is not") {
   CHECK(differs_enough(published, {}));
 }
 
+TEST_CASE("one LowConfidence condition names every young container, and is the recommender's to remove") {
+  const RecommenderState state{
+      .has_recommendation = true,
+      .has_pods = true,
+      .findings = {{Reason::low_confidence, "app", "3h left"}, {Reason::low_confidence, "log", "20h left"}}};
+  const auto young = replace_conditions({}, Author::recommender, recommender_conditions(state), noon);
+  REQUIRE(types_of(young) == std::vector<std::string>{"LowConfidence", "RecommendationProvided"});
+  CHECK(young[0].status == "True");
+  CHECK_THAT(young[0].message, Catch::Contains("app: 3h left; log: 20h left"));
+  CHECK(replace_conditions(young, Author::updater, {}, noon) == young);
+  CHECK(replace_conditions(young, Author::recommender, {}, noon).empty());
+}
+
+TEST_CASE("while stored history is missing nothing falls, and the container is young unless it is on its way") {
+  const Vpa published =
+      vpa().with_target("app", 1_Gi).with_a_week_of("app", 800_Mi).observing("app", [](ContainerObserved& seen) {
+        seen.kill_limit = 2_Gi;
+      });
+  const Vpa fresh = vpa().with_target("app", 250_Mi).with_a_day_of("app", 100_Mi);
+  Advice advice{.recommendation = fresh.recommendation, .observed = *fresh.observed};
+  const bool expected_soon = GENERATE(false, true);
+  make_up_for_missing_history(advice, published, "app", expected_soon);
+  const ContainerObserved& seen = advice.observed.containers.at("app");
+  CHECK(advice.recommendation == published.recommendation);
+  CHECK(std::pair(seen.peak.memory, seen.kill_limit) == std::pair(std::optional(800_Mi), std::optional(2_Gi)));
+  CHECK(seen.young == !expected_soon);
+  CHECK(seen.long_history.memory == expected_soon);
+  CHECK(advice.notes.size() == (expected_soon ? 0 : 1));
+}
+
+TEST_CASE("a workload's CPU peak lasts an hour, outlives its pod, and is unknown without fresh samples") {
+  RecentUsage usage(5min);
+  const Key web{"shop", "web"};
+  const Time began = noon + GENERATE(0min, 9min);
+  usage.add(web, {"shop", "leader"}, "app", {.at = began, .used = {.cpu = 1500_m}}, began);
+  Time at = began;
+  for (; at <= began + 70min; at += 1min) {
+    usage.add(web, {"shop", "follower"}, "app", {.at = at, .used = {.cpu = 10_m}}, at);
+    usage.drop_stale(at);
+    CHECK((at > began + 1h || usage.cpu_peaks_of(web, at).at("app") == 1500_m));
+  }
+  CHECK(usage.cpu_peaks_of(web, at).at("app") == 10_m);
+  CHECK(usage.cpu_peaks_of(web, at + 6min).empty());
+  CHECK(usage.cpu_peaks_of({"shop", "other"}, at).empty());
+}
+
 TEST_CASE("recent usage") {
   RecentUsage usage(5min);
   const Key key{"shop", "a"};
   const auto add = [&](Time sampled, Bytes used, Time received) {
-    usage.add(key, "app", {.at = sampled, .used = {.memory = used}}, received);
+    usage.add({"shop", "web"}, key, "app", {.at = sampled, .used = {.memory = used}}, received);
   };
 
   SECTION("keeps a peak for one to two windows") {
