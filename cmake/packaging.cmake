@@ -9,11 +9,9 @@ foreach(name kubectl-snug kubectl_complete-snug)
   install(FILES ${PROJECT_BINARY_DIR}/${name} TYPE BIN)
 endforeach()
 
-# The chart's `crds` is a link out of the chart. It becomes a copy, so that the installed chart can be moved.
 set(data ${CMAKE_INSTALL_DATADIR}/snug)
 install(DIRECTORY crds DESTINATION ${data})
-install(DIRECTORY charts/snug/ DESTINATION ${data}/chart PATTERN crds EXCLUDE)
-install(DIRECTORY crds DESTINATION ${data}/chart)
+install(DIRECTORY charts/snug/ DESTINATION ${data}/chart)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The snug project")

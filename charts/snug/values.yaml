@@ -25,6 +25,15 @@ dryRun: false
 inPlace: true
 # classic, steady or adaptive. If empty: adaptive, except for VPAs that came with another recommender's history.
 algorithm: ""
+# The limit rule: Keep, Fit, Proportional, or one for each resource, as in "cpu=Keep,memory=Fit". If empty: Keep, but
+# Proportional for classic and for another recommender's targets.
+limits: ""
+# History that a container needs before anything falls. 24h if empty.
+minHistory: ""
+# History that it needs before Fit lowers a limit, or a raised limit falls back. 7d if empty.
+minLimitHistory: ""
+# How long the other pods wait after a workload's first resize. 30s if empty.
+canaryWait: ""
 # metrics-api, kubelet (for clusters without metrics-server) or external.
 usageSource: metrics-api
 
@@ -95,7 +104,8 @@ leaderElection:
   renewDeadline: 10s
   retryPeriod: 2s
 
-# These four may always be repeated under a role, and add up.
+# These four may always be repeated under a role, and add up. A flag that all roles must agree on, such as
+# --oom-bump-up-ratio, reaches all of them from wherever it is given.
 extraArgs: []
 extraEnv: []
 volumes: []

@@ -23,6 +23,18 @@
 {{- with $.Values.algorithm }}
 - --algorithm={{ . }}
 {{- end }}
+{{- with $.Values.limits }}
+- --limits={{ nospace . }}
+{{- end }}
+{{- with $.Values.minHistory }}
+- --min-history={{ . }}
+{{- end }}
+{{- with $.Values.minLimitHistory }}
+- --min-limit-history={{ . }}
+{{- end }}
+{{- if and $.Values.canaryWait (has "updater" $c.roles) }}
+- --canary-wait={{ $.Values.canaryWait }}
+{{- end }}
 {{- if ne $.Values.usageSource "metrics-api" }}
 - --usage-source={{ $.Values.usageSource }}
 {{- end }}
@@ -68,7 +80,28 @@
 {{- end }}
 {{- end }}
 
+{{- if $.Values.splitRoles }}
+{{- include "snug.sharedArgs" . }}
+{{- end }}
 {{- range $c.extraArgs }}
 - {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{/* Those of the other roles' extraArgs that all roles must agree on. Takes (list $ component). */}}
+{{- define "snug.sharedArgs" -}}
+{{- $ := first . }}
+{{- $c := last . }}
+{{- $shared := join "|" (list "algorithm" "limits" "min-history" "min-limit-history" "oom-bump-up-ratio"
+      "oom-min-bump-up-bytes" "container-recommendation-max-allowed-(cpu|memory)" "max-allowed-cpu-boost"
+      "larger-nodes") }}
+{{- range $role, $key := dict "recommender" "recommender" "updater" "updater" "admission" "admissionController" }}
+{{- $values := get $.Values $key }}
+{{- if and $values.enabled (not (has $role $c.roles)) }}
+{{- /* A flag's value may be the next argument. */}}
+{{- range regexFindAll (printf "(?m)^--((%s)[=\n].*|in-place(=.*)?)$" $shared) (join "\n" $values.extraArgs) -1 }}
+- {{ replace "\n" "=" . | quote }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- end }}

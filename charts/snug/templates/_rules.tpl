@@ -45,6 +45,8 @@
 {{- end }}
 
 {{- if without $c.roles "admission" }}
+{{- /* Only Events tell a node's OOM kill from one at the container's limit. */}}
+- {apiGroups: [""], resources: [events], verbs: [list, watch]}
 {{- if eq $.Values.usageSource "metrics-api" }}
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
 {{- else if eq $.Values.usageSource "external" }}
@@ -63,7 +65,6 @@
 {{- end }}
 
 {{- if has "recommender" $c.roles }}
-- {apiGroups: [""], resources: [events], verbs: [list, watch]}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get, list, watch]}
 {{- if $writes }}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [create, patch, delete]}
