@@ -8,6 +8,9 @@ target_link_libraries(test_main PRIVATE Catch2::Catch2)
 add_executable(fit_samples cluster/fit_samples.cpp unit/model/fit_cases.cpp)
 target_link_libraries(fit_samples PRIVATE model)
 
+add_executable(bench_pass bench/pass.cpp)
+target_link_libraries(bench_pass PRIVATE controller)
+
 # One program per source folder, so each links only what that folder may depend on.
 add_custom_target(unit_tests)
 foreach(part model recommender updater platform cluster controller cli)
