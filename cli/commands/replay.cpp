@@ -189,13 +189,14 @@ Command declare_replay(Flags& flags) {
   flags.add("--synthetic", options->synthetic, "Replay a made-up sample");
   flags.add_choice("--mode", options->mode, {"InPlaceOrRecreate", "InPlace", "Recreate", "Auto", "Initial", "Off"},
                    "The VPA's update mode");
-  flags.add("--start-cpu", options->rules.start.cpu, "The first CPU request");
-  flags.add("--start-memory", options->rules.start.memory, "The first memory request");
-  flags.add("--warm-up", options->rules.warm_up, "How much of each series is not scored", Duration(0));
+  flags.add("--start-cpu", options->rules.start.cpu, "The template's CPU request");
+  flags.add("--start-memory", options->rules.start.memory, "The template's memory request and limit");
+  flags.add("--warm-up", options->rules.warm_up, "How much of each series is not scored, but for caused kills",
+            Duration(0));
 
   flags.group("Output");
   flags.add_choice("-o,--output", options->output, {"table", "json"}, "How to print the figures");
-  flags.add("--sizes", options->sizes, "Write NAME.csv in this folder, with each row's requests under --algorithm");
+  flags.add("--sizes", options->sizes, "Write NAME.csv in this folder, with each row's sizes under --algorithm");
   flags.add("--html", options->html, "Write a page with a plot per series to this file");
 
   flags.group("Reading from Prometheus");
@@ -208,8 +209,7 @@ Command declare_replay(Flags& flags) {
   declare_history_flags(flags, options->history);
 
   declare_recommender_flags(flags, options->rules.recommender);
-  std::ranges::find(flags.all(), "--algorithm", &Flag::names)->help =
-      "Whose requests --sizes writes (default adaptive)";
+  std::ranges::find(flags.all(), "--algorithm", &Flag::names)->help = "Whose sizes --sizes writes (default adaptive)";
   return [options] { return run(*options); };
 }
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "model/new_pod.h"
+
 namespace snug::replay {
 namespace {
 
@@ -10,58 +12,67 @@ constexpr const char* app = "app";
 /// A plan follows on from the one before, as a resize is sent, seen applied and recorded.
 constexpr int most_plans = 6;
 
+PodTemplate template_with(Totals start) {
+  return {.containers = {{app, {.requests = {start.cpu, start.memory}, .limits = {.memory = start.memory}}}}};
+}
+
+Surroundings alone(const Member& member) {
+  const Peers::Member only{member.pod, pod_template_of(member.owners)};
+  return {.peers = std::make_shared<Peers>(Peers({&only, 1}, {}, {}))};
+}
+
 }  // namespace
 
 SimulatedContainer::SimulatedContainer(const Rules& rules, Algorithm algorithm, Time now)
     : recommender_(rules.recommender),
-      updater_{
-          .min_replicas = 1, .oom_bump_ratio = recommender_.oom_bump_ratio, .oom_min_bump = recommender_.oom_min_bump},
       history_(recommender_),
-      vpa_{.target = {"apps", "ReplicaSet", app}, .mode = rules.mode, .algorithm = algorithm},
-      owner_{.self = vpa_.target_ref, .replicas = 1},
+      usage_(recommender_.stale_after),
+      vpa_{.created = now,
+           .target_ref = {"apps", "ReplicaSet", app},
+           .mode = rules.mode,
+           .algorithm = algorithm,
+           .snug_wrote = true},
+      owner_{.self = vpa_.target_ref, .replicas = 1, .pod_template = template_with(rules.start)},
       workload_{.vpa = &vpa_,
+                .settings = settings_for(vpa_, recommender_),
                 .members = {{.pod = &pod_, .memory = &memory_, .owners = {&owner_}}},
-                .surroundings = [this](const Member&) { return Surroundings{.pods = {&pod_}}; }} {
-  if (recommender_.container_max.memory > 0_B) {
-    updater_.max_allowed_memory = recommender_.container_max.memory;
-  }
-  start_pod({.requests = {rules.start.cpu, rules.start.memory}, .limits = {.memory = rules.start.memory}}, now);
-  // A recording does not say when its container started, so no row may pass for a start-up.
-  pod_as_sampled_ = {.uid = pod_.uid};
-}
-
-Totals SimulatedContainer::requests() const {
-  const Amounts& requests = pod_.containers.front().resources.requests;
-  return {.cpu = *requests.cpu, .memory = *requests.memory};
+                .surroundings = alone} {
+  start_pod(now);
 }
 
 bool SimulatedContainer::live(const Row& row) {
-  const Bytes limit = requests().memory;
+  const Bytes limit = size().limits.memory.value_or(Bytes::max());
   const Bytes wanted(static_cast<std::int64_t>(std::ceil(row.bytes)));
   // Less a millionth, since 0.007 cores times 1000 is a shade over 7.
   const Millicores cpu(static_cast<std::int64_t>(std::ceil(row.cores * 1000 - 1e-6)));
-  const Bytes used = std::min(wanted, limit);
+  const UsageSample sample{.at = row.at, .used = {cpu, std::min(wanted, limit)}};
 
-  RecentMemory& recent = memory_[app];
-  recent = {.latest = used, .peak = std::max(used, recent.latest), .rising = used > recent.latest};
   if (wanted > limit) {
     kill(row.at);
   }
-  recommend({.at = row.at, .used = {cpu, used}});
+  recommend(sample);
+  usage_.add(vpa_.key, pod_.key, app, sample, row.at);
   update(row.at);
   return wanted > limit;
 }
 
-void SimulatedContainer::start_pod(const Resources& size, Time now) {
+void SimulatedContainer::start_pod(Time now) {
   const std::string id = std::to_string(disruptions_);
+  const Pod arrived = as_arrived({.key = {.name = id},
+                                  .owner = owner_.self,
+                                  .created = now,
+                                  .containers = {{.name = app, .resources = pod_template()->containers.at(app)}}},
+                                 {});
+  const NewPod admitted = admit({arrived, vpa_, workload_.settings, now, pod_template()}, {});
+  const Resources& size = admitted.boosted.at(app);
   pod_ = {
-      .key = {.name = id},
+      .key = arrived.key,
       .uid = id,
       .generation = 1,
-      .owner = owner_.self,
+      .owner = arrived.owner,
       .created = now,
       .admitted = true,
-      .record = {.original = pod_.record.original},
+      .record = admitted.record,
       .containers = {{.name = app,
                       .resources = size,
                       .status = {.in_force = size, .allocated = size.requests, .ready = true, .running_since = now}}},
@@ -71,49 +82,50 @@ void SimulatedContainer::start_pod(const Resources& size, Time now) {
       .started = now,
       .ready = true,
       .ready_changed = now};
-  pod_.record.original.try_emplace(app, size);
-  pod_.record.intended[app] = size;
-  pod_as_sampled_.uid = id;
+  // A recording does not say when its container started, so no row may pass for a start-up.
+  pod_as_sampled_ = {.uid = id};
 }
 
 void SimulatedContainer::kill(Time now) {
-  Container& container = pod_.containers.front();
-  // A limit that is lowered stays 15% above usage, even where the request goes further. The rules do not credit that.
-  container.resources.limits.memory = container.resources.requests.memory;
-  pod_.record.intended[app] = container.resources;
-  ContainerStatus& status = container.status;
-  status.in_force = container.resources;
+  ContainerStatus& status = pod_.containers.front().status;
   status.last_termination = {.oom_killed = true, .exit_code = 137, .started = *status.running_since, .finished = now};
   status.running_since = now;
   ++status.restart_count;
 }
 
 void SimulatedContainer::recommend(const UsageSample& sample) {
-  history_.observe(vpa_, pod_, {}, sample.at);
+  history_.observe(vpa_, pod_, {.pod_template = pod_template()}, sample.at);
   history_.add_sample(vpa_, pod_as_sampled_, app, sample);
   Advice advice = history_.recommend(vpa_, sample.at);
   vpa_.recommendation = std::move(advice.recommendation);
   vpa_.following = std::move(advice.following);
+  vpa_.observed = std::move(advice.observed);
 }
 
 void SimulatedContainer::update(Time now) {
-  for (int plans = 0; plans < most_plans && !at_rest(workload_, updater_, now); ++plans) {
+  memory_ = usage_.memory_of(pod_.key, now);
+  workload_.cpu_peaks = usage_.cpu_peaks_of(vpa_.key, now);
+  for (int plans = 0; plans < most_plans; ++plans) {
     Plan next = plan(workload_, budget_, updater_, now);
+    if (!next.record && next.actions.empty()) {
+      return;
+    }
     if (next.record) {
       vpa_.record = std::move(*next.record);
     }
-    if (next.actions.empty()) {
-      return;
+    if (!next.actions.empty()) {
+      carry_out(next.actions.front(), now);
     }
-    carry_out(next.actions.front(), now);
   }
 }
 
 void SimulatedContainer::carry_out(const Action& action, Time now) {
   if (action.kind == Action::Kind::evict) {
     ++disruptions_;
-    start_pod(action.to.at(app), now);
+    start_pod(now);
     history_.keep_only({});
+    usage_.drop_stale(now);
+    memory_.clear();
     return;
   }
   pod_.record = action.record;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/replay/trace.h"
+#include "controller/loops/recent_usage.h"
 #include "recommender/history.h"
 #include "updater/plan.h"
 
@@ -8,35 +9,39 @@ namespace snug::replay {
 
 struct Rules {
   UpdateMode mode = UpdateMode::in_place_or_recreate;
+  /// The template's requests. Its memory limit equals its request, and it has no CPU limit.
   Totals start{.cpu = 1_cores, .memory = 8_Gi};
   Duration warm_up = std::chrono::hours(48);
   RecommenderSettings recommender;
 };
 
-/// One container on a node that has room for anything, under the real recommender and the real updater.
-/// It has no CPU limit, and is killed whenever it uses more memory than it requests.
+/// One container on a node that has room for anything, under the real recommender, admission and updater.
+/// It is killed whenever it uses more memory than its limit.
 class SimulatedContainer {
  public:
   SimulatedContainer(const Rules& rules, Algorithm algorithm, Time now);
   SimulatedContainer(const SimulatedContainer&) = delete;
   SimulatedContainer& operator=(const SimulatedContainer&) = delete;
 
-  Totals requests() const;
+  /// It always has both requests and a memory limit.
+  const Resources& size() const { return pod_.containers.front().resources; }
   int disruptions() const { return disruptions_; }
 
   /// Lives through `row`, then lets snug react. True if it was killed.
   bool live(const Row& row);
 
  private:
-  void start_pod(const Resources& size, Time now);
+  const PodTemplate* pod_template() const { return &*owner_.pod_template; }
+  void start_pod(Time now);
   void kill(Time now);
   void recommend(const UsageSample& sample);
   void update(Time now);
   void carry_out(const Action& action, Time now);
 
   RecommenderSettings recommender_;
-  UpdaterSettings updater_;
+  UpdaterSettings updater_{.min_replicas = 1};
   History history_;
+  RecentUsage usage_;
   Vpa vpa_;
   Owner owner_;
   Pod pod_;

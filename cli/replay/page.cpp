@@ -19,7 +19,9 @@ nav { position: sticky; top: 0; z-index: 1; background: var(--page); padding: 8p
 section { content-visibility: auto; contain-intrinsic-size: auto 720px; }
 .classic { color: #d9730d; } .steady { color: #2f7fe0; } .adaptive { color: #14966b; }
 g.steady path { stroke-width: 3.5; opacity: .55; }
-circle { fill: currentColor; }
+g path.limit { stroke-dasharray: 6 5; }
+circle { fill: none; stroke: currentColor; } circle.caused { fill: currentColor; }
+.figures th { white-space: normal; overflow-wrap: normal; vertical-align: bottom; }
 .warm-up { fill: var(--line); color: var(--line); opacity: .6; }
 body:has(#classic:not(:checked)) g.classic, body:has(#steady:not(:checked)) g.steady,
 body:has(#adaptive:not(:checked)) g.adaptive { display: none; }
@@ -27,14 +29,17 @@ body:has(#adaptive:not(:checked)) g.adaptive { display: none; }
 
 constexpr std::string_view key = R"(<dl>
 <dt>Slack<dd>The share of the request that went unused.
-<dt>OOM days<dd>The share of days on which memory usage passed the request, which counts as a kill.
+<dt>Requested, limits<dd>The mean over time, summed over the series.
+<dt>Caused kills<dd>Kills that the template's limit would have spared, counted from the first row.
+<dt>OOM days<dd>The share of days on which memory usage passed the limit, which counts as a kill.
 <dt>CPU over<dd>The share of the time in which CPU usage passed the request.
 </dl>
 <nav>
 <label class="classic"><input type="checkbox" id="classic" checked> classic</label>
 <label class="steady"><input type="checkbox" id="steady" checked> steady</label>
 <label class="adaptive"><input type="checkbox" id="adaptive" checked> adaptive</label>
-<span><span class="usage">■</span> usage</span> <span>● killed</span> <span><span class="warm-up">■</span> not scored</span>
+<span><span class="usage">■</span> usage</span> <span>── request</span> <span>╌╌ limit</span>
+<span>● caused kill</span> <span>○ other kill</span> <span><span class="warm-up">■</span> not scored</span>
 </nav>
 )";
 
@@ -63,7 +68,7 @@ std::string section_of(const Result& result, const Rules& rules) {
 std::string as_page(std::span<const Result> results, const Rules& rules) {
   std::string html = output::page_start("snug replay", style);
   html += fmt::format(
-      "<p>The requests that each algorithm would have set in mode {}. The first {} of each series are "
+      "<p>The requests and limits that each algorithm would have set in mode {}. The first {} of each series are "
       "not scored. Times are UTC.</p>\n{}",
       name_of(rules.mode), snug::to_string(rules.warm_up), key);
   for (const auto& [source, scores] : by_source(results)) {

@@ -10,13 +10,20 @@
 namespace snug::replay {
 namespace {
 
+bool is_known(const Figure& figure, const Score& score) {
+  return score.series > 0 || figure.kind == Figure::Kind::count;
+}
+
 std::string json_of(const Score& score) {
-  if (score.series == 0) {
+  if (score.series == 0 && score.caused_kills == 0) {
     return "null";
   }
   std::vector<std::string> members;
   for (const Figure& figure : figures()) {
-    members.push_back(fmt::format(R"("{}": {:.6f})", figure.key, figure.of(score)));
+    const bool whole = figure.kind == Figure::Kind::count || figure.kind == Figure::Kind::bytes;
+    const std::string value =
+        is_known(figure, score) ? fmt::format("{:.{}f}", figure.of(score), whole ? 0 : 6) : "null";
+    members.push_back(fmt::format(R"("{}": {})", figure.key, value));
   }
   return fmt::format("{{{}}}", fmt::join(members, ", "));
 }
@@ -29,13 +36,27 @@ std::string json_of(const PerAlgorithm<Score>& scores) {
   return text;
 }
 
+std::string cell(std::optional<Millicores> cpu) { return cpu ? fmt::to_string(units_of(*cpu) / 1000) : ""; }
+std::string cell(std::optional<Bytes> memory) { return memory ? fmt::to_string(memory->count()) : ""; }
+
 }  // namespace
 
 std::string to_string(const Figure& figure, const Score& score) {
-  if (score.series == 0) {
+  if (!is_known(figure, score)) {
     return "-";
   }
-  return figure.is_share ? fmt::format("{:.2f}%", 100 * figure.of(score)) : fmt::format("{:.2f}", figure.of(score));
+  const double value = figure.of(score);
+  switch (figure.kind) {
+    case Figure::Kind::share:
+      return fmt::format("{:.2f}%", 100 * value);
+    case Figure::Kind::bytes:
+      return fmt::format("{:.2f}Gi", value / units_of(1_Gi));
+    case Figure::Kind::count:
+      return fmt::format("{:.0f}", value);
+    case Figure::Kind::decimal:
+      break;
+  }
+  return fmt::format("{:.2f}", value);
 }
 
 std::string describe(const Score& score) {
@@ -47,12 +68,12 @@ std::string as_table(std::span<const Result> results) {
   for (const auto& [source, scores] : by_source(results)) {
     text += fmt::format("{}{}: {}\n{:18}", text.empty() ? "" : "\n", source, describe(scores.front()), "");
     for (const Algorithm algorithm : algorithms) {
-      text += fmt::format("{:>10}", name_of(algorithm));
+      text += fmt::format("{:>12}", name_of(algorithm));
     }
     for (const Figure& figure : figures()) {
       text += fmt::format("\n  {:16}", figure.label);
       for (const Score& score : scores) {
-        text += fmt::format("{:>10}", to_string(figure, score));
+        text += fmt::format("{:>12}", to_string(figure, score));
       }
     }
     text += '\n';
@@ -78,12 +99,12 @@ std::string as_json(std::span<const Result> results, const Rules& rules) {
 
 std::string sizes_as_csv(const Result& result, Algorithm algorithm) {
   const Run& run = result.runs.at(std::ranges::find(algorithms, algorithm) - algorithms.begin());
-  std::string text = "timestamp,cpu_cores,memory_bytes\n";
+  std::string text = "timestamp,cpu_cores,memory_bytes,cpu_limit_cores,memory_limit_bytes\n";
   for (const Row& row : result.trace.rows) {
-    const Totals requests = requests_at(run, row.at);
-    fmt::format_to(std::back_inserter(text), "{},{},{}\n",
-                   std::chrono::duration<double>(row.at.time_since_epoch()).count(), units_of(requests.cpu) / 1000,
-                   requests.memory.count());
+    const auto& [requests, limits] = size_at(run, row.at);
+    fmt::format_to(std::back_inserter(text), "{},{},{},{},{}\n",
+                   std::chrono::duration<double>(row.at.time_since_epoch()).count(), cell(requests.cpu),
+                   cell(requests.memory), cell(limits.cpu), cell(limits.memory));
   }
   return text;
 }

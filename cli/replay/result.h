@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,34 +24,48 @@ struct Score {
   int resizes = 0;
   int evictions = 0;
   PerResource<double> slack;
+  PerResource<double> requested;  ///< Each series' mean, in cores or bytes.
+  double memory_limits = 0;
   double cpu_over = 0;
+
+  /// Kills that the template's limit would have spared. These count from the first row, in series of any length.
+  int caused_kills = 0;
+  int series_with_caused_kills = 0;
 
   Score& operator+=(const Score& other);
 };
 
 struct Figure {
+  /// A `count` needs no scored row.
+  enum class Kind : std::uint8_t { share, decimal, bytes, count };
+
   std::string_view key;
   std::string_view label;
-  bool is_share;
+  Kind kind;
   double (*of)(const Score&);
 };
 
 std::span<const Figure> figures();
 
-/// The requests in force for the rows after `after`.
+/// The size in force for the rows after `after`.
 struct Size {
   Time after;
-  Totals requests;
+  Resources resources;
+};
+
+struct Kill {
+  Time at;
+  bool caused = false;  ///< The template's limit would have held that row.
 };
 
 /// What one algorithm did with one trace.
 struct Run {
   std::vector<Size> sizes;
-  std::vector<Time> kills;
+  std::vector<Kill> kills;
   Score score;  ///< Of no series if the trace ends within the warm-up.
 };
 
-Totals requests_at(const Run& run, Time at);
+const Resources& size_at(const Run& run, Time at);
 
 /// `rows` are in time order.
 Run replay(std::span<const Row> rows, const Rules& rules, Algorithm algorithm);

@@ -15,6 +15,7 @@ from support.quantity import Gi, Mi
 from support.snug import BINARY
 
 HEADER = "timestamp,cpu_cores,memory_bytes"
+SIZES_HEADER = f"{HEADER},cpu_limit_cores,memory_limit_bytes"
 START = 1_767_571_200
 HOUR = 3600
 SPIKE = START + 80 * HOUR
@@ -46,8 +47,15 @@ def replay(*arguments, fails=False):
 
 def sizes_in(file):
     header, *rows = csv.reader(file.open())
-    assert ",".join(header) == HEADER
-    return [(int(at), float(cores), int(memory)) for at, cores, memory in rows]
+    assert ",".join(header) == SIZES_HEADER and {cpu_limit for *_, cpu_limit, _ in rows} == {""}
+    return [(int(at), float(cores), int(memory), int(limit)) for at, cores, memory, _, limit in rows]
+
+
+def replayed(folder, memory, *flags, step=300, hours=96):
+    """The sizes and the figures for even CPU and `memory(hours since the start)`."""
+    rows = [(at, 0.1, memory((at - START) / HOUR)) for at in range(START, START + hours * HOUR, step)]
+    report = replay(saved(folder / "web.csv", as_csv(rows)), "-o=json", "--sizes", folder / "sizes", *flags)
+    return sizes_in(folder / "sizes/web.csv"), json.loads(report)["series"][0]
 
 
 @pytest.mark.parametrize("algorithm", ["classic", "steady", None])
@@ -61,25 +69,87 @@ def test_the_figures_follow_from_the_sizes_and_a_size_from_earlier_rows_alone(tm
     report = json.loads(replay(*files, "-o", "json", "--sizes", tmp_path / "new/sizes", *choice))
 
     sizes = sizes_in(tmp_path / "new/sizes/web.csv")
-    assert [size[0] for size in sizes] == [row[0] for row in rows] and sizes[0][1:] == (1, 8 * Gi)
+    assert [size[0] for size in sizes] == [row[0] for row in rows] and sizes[0][1:] == (1, 8 * Gi, 8 * Gi)
     spike = [row[0] for row in rows].index(SPIKE)
     assert sizes[: spike + 1] == sizes_in(tmp_path / "new/sizes/calm.csv")[: spike + 1]
     assert sizes[spike + 1][2] >= 1.2 * sizes[spike][2]
 
     used, given = rows[96:], sizes[96:]
+    # Only under classic does the limit follow the request down.
+    kills = int(algorithm == "classic")
+    assert sum(u[2] > g[3] for u, g in zip(rows, sizes)) == kills
     slack = [1 - sum(min(u[i], g[i]) for u, g in zip(used, given)) / sum(g[i] for g in given) for i in (1, 2)]
     assert report["series"][0][algorithm or "adaptive"] == pytest.approx(
         {
             "cpuSlack": slack[0],
             "memorySlack": slack[1],
-            "oomDays": 1 / 2,
+            "memoryRequested": round(sum(g[2] for g in given) / len(given)),
+            "memoryLimits": round(sum(g[3] for g in given) / len(given)),
+            "cpuRequested": sum(g[1] for g in given) / len(given),
+            "causedKills": kills,
+            "seriesWithCausedKills": kills,
+            "oomDays": kills / 2,
             "cpuOver": sum(u[1] > g[1] for u, g in zip(used, given)) / len(used),
             "resizesPerDay": sum(a[1:] != b[1:] for a, b in zip(given, given[1:])) / 2,
             "evictionsPerDay": 0,
         },
         abs=1e-5,
     )
-    assert report["sources"][0][algorithm or "adaptive"]["oomDays"] == 1 / 4
+    assert report["sources"][0][algorithm or "adaptive"]["oomDays"] == kills / 4
+
+
+@pytest.mark.parametrize("step", [60, 3 * HOUR])
+@pytest.mark.parametrize("flags, young_hours", [([], 24), (["--min-history=6h"], 6), (["--min-history=0s"], 0)])
+def test_the_request_falls_once_there_is_history_and_the_limit_stays(tmp_path, step, flags, young_hours):
+    sizes, _ = replayed(tmp_path, lambda _: Gi, *flags, step=step, hours=30)
+
+    fell = next(at for at, _, request, _ in sizes if request < 8 * Gi)
+    assert 0 < fell - START - young_hours * HOUR <= step + 300
+    assert {limit for *_, limit in sizes} == {8 * Gi}
+
+
+def test_the_limit_rule_is_chosen_by_a_flag(tmp_path):
+    def last_limit(*flags):
+        return replayed(tmp_path, lambda _: Gi, *flags)[0][-1][3] / Gi
+
+    assert last_limit("--limits=Fit") == last_limit("--algorithm=classic", "--limits", " keep ") == 8
+    assert last_limit("--limits=cpu=Keep, memory=fit", "--min-limit-history=48h") == pytest.approx(2.2, rel=0.03)
+    assert last_limit("--limits=Proportional") < 1.3
+    assert '"Tight" is not Keep, Fit, Proportional' in replay("--synthetic", "--limits=Tight", fails=True)
+
+
+def test_a_kill_below_the_templates_limit_counts_in_the_warm_up_too(tmp_path):
+    def spiky(hour):
+        return 3 * Gi if hour == 30 else Gi
+
+    for hours in (40, 96):
+        _, figures = replayed(tmp_path, spiky, hours=hours)
+        assert figures["classic"]["causedKills"] == 1 and not figures["classic"]["oomDays"]
+        assert "Caused kills 1 0 0" in " ".join(replay(tmp_path / "web.csv").split())
+
+
+@pytest.mark.parametrize("algorithm", ["steady", "adaptive"])
+@pytest.mark.parametrize("mode", ["InPlaceOrRecreate", "Recreate"])
+@pytest.mark.parametrize("killed_in_hour", [0, 5, 60])
+def test_one_kill_raises_the_limit_by_a_fifth(tmp_path, algorithm, mode, killed_in_hour):
+    def jumpy(hour):
+        return 2 * Gi if hour == killed_in_hour else (100, 400)[int(hour) % 2] * Mi
+
+    sizes, figures = replayed(tmp_path, jumpy, "--start-memory=1000Mi", f"--algorithm={algorithm}", f"--mode={mode}")
+
+    assert {limit for at, *_, limit in sizes if at <= START + killed_in_hour * HOUR} == {1000 * Mi}
+    assert {limit for at, *_, limit in sizes if at > START + killed_in_hour * HOUR} == {1200 * Mi}
+    assert figures[algorithm]["causedKills"] == 0
+
+
+def test_use_that_fills_every_limit_raises_it_by_half_at_most(tmp_path):
+    # As page cache does: each row uses all of the limit that the replay so far has given it.
+    filled = {}
+    for _ in range(12):
+        sizes, _ = replayed(tmp_path, lambda hour: filled.get(hour, Gi), "--start-memory=1Gi", step=1800, hours=120)
+        filled = {(at - START) / HOUR: limit for at, *_, limit in sizes}
+
+    assert max(filled.values()) == 1.5 * Gi and max(request for _, _, request, _ in sizes) <= 1.5 * Gi
 
 
 def test_the_mode_decides_how_sizes_change(tmp_path):
@@ -177,8 +247,10 @@ def test_the_page_plots_each_series_with_its_kills_and_names_stay_text(tmp_path)
     with browser(tmp_path) as chromium:
         chromium.open(page)
         assert chromium.texts("h3") == [f"<b>team / {name}"] and not chromium.texts("img, b")
-        assert len(chromium.texts("svg g.adaptive path")) == 2
-        assert chromium.texts("g.steady circle") == ["Killed at 2026-01-08T08:00:00Z"]
+        assert len(chromium.texts("svg g.adaptive path.request")) == 2
+        assert len(chromium.texts("svg g.adaptive path.limit")) == 1
+        assert chromium.texts("circle") == chromium.texts("g.classic circle.caused")
+        assert chromium.texts("circle") == ["Killed at 2026-01-08T08:00:00Z, below the template's limit"]
         shown = "getComputedStyle(document.querySelector('g.classic')).display"
         assert chromium.evaluate(shown) != "none"
         chromium.click("//input[@id='classic']")
@@ -201,6 +273,6 @@ def test_a_workload_is_read_from_prometheus_across_its_pods(tmp_path):
 
     assert [(each["source"], each["name"]) for each in report["series"]] == [("shop/web", "app"), ("shop/web", "proxy")]
     assert report["series"][0]["rows"] == pytest.approx(72 * 12, abs=3)
-    _, cores, memory = sizes_in(tmp_path / "app.csv")[-1]
+    _, cores, memory, _ = sizes_in(tmp_path / "app.csv")[-1]
     assert 0.5 <= cores < 0.6 and Gi < memory < 1.25 * Gi
     assert f"no answer from Prometheus at {url}" in replay(*source, "--workload=deploy/web", fails=True)
