@@ -62,6 +62,12 @@ std::vector<Condition> recommender_conditions(const RecommenderState& state) {
   return conditions;
 }
 
+bool same_but_for_time_left(const std::vector<Condition>& a, const std::vector<Condition>& b) {
+  return std::ranges::equal(a, b, [](const Condition& one, const Condition& other) {
+    return one == other || (one.type == low_confidence && other.type == one.type && other.status == one.status);
+  });
+}
+
 bool differs_enough(const Recommendation& published, const Recommendation& next) {
   return !std::ranges::equal(published, next, [](const auto& before, const auto& after) {
     const ContainerRecommendation& a = before.second;

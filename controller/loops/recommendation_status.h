@@ -20,6 +20,9 @@ struct RecommenderState {
 
 std::vector<Condition> recommender_conditions(const RecommenderState& state);
 
+/// Equal but for the message of `LowConfidence`, which counts down.
+bool same_but_for_time_left(const std::vector<Condition>& a, const std::vector<Condition>& b);
+
 /// The bounds creep with every sample. Only a new target, or a bound that has moved by a twentieth, is news.
 bool differs_enough(const Recommendation& published, const Recommendation& next);
 

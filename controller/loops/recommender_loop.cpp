@@ -15,6 +15,7 @@ namespace {
 
 /// A change that is not worth a write of its own is published after this many passes.
 constexpr int passes_between_refreshes = 30;
+constexpr int passes_between_countdowns = 10;
 
 /// By the stored text, which has times in whole seconds.
 Annotations changed_annotations(const Vpa& vpa, const Advice& advice) {
@@ -257,6 +258,7 @@ Task<Written> RecommenderLoop::publish(Key key, Advice advice, Tracked& tracked)
       co_return std::max(written, Written::stale);
     }
     annotations.clear();
+    tracked.youth_told = {};
   }
   if (const Written written = co_await publish_status(*vpa, advice, tracked); written != Written::done) {
     co_return written;
@@ -274,8 +276,11 @@ Task<Written> RecommenderLoop::publish_status(const Vpa& vpa, const Advice& advi
   const auto conditions = replace_conditions(vpa.conditions, Author::recommender,
                                              recommender_conditions(state_of(vpa, tracked, advice)), now());
   const std::int64_t generation = vpa.generation;
-  const bool news = conditions != vpa.conditions || differs_enough(vpa.recommendation, advice.recommendation) ||
-                    (generation != vpa.observed_generation && generation != tracked.published_generation);
+  const bool told_lately = now() - tracked.youth_told < passes_between_countdowns * options_.interval;
+  const bool news =
+      !(told_lately ? same_but_for_time_left(conditions, vpa.conditions) : conditions == vpa.conditions) ||
+      differs_enough(vpa.recommendation, advice.recommendation) ||
+      (generation != vpa.observed_generation && generation != tracked.published_generation);
   // Until snug has changed the recommendation, it counts as its last writer's.
   const bool due = !vpa.snug_wrote || now() - tracked.published > passes_between_refreshes * options_.interval;
   if (!news && !(due && advice.recommendation != vpa.recommendation)) {
@@ -285,7 +290,7 @@ Task<Written> RecommenderLoop::publish_status(const Vpa& vpa, const Advice& advi
   const Written written =
       co_await write_vpa(context_, write_recommendation(vpa, advice.recommendation, conditions), tracked.urgency);
   if (written == Written::done) {
-    tracked.published = now();
+    tracked.published = tracked.youth_told = now();
     tracked.published_generation = generation;
   }
   co_return written;

@@ -59,6 +59,7 @@ class RecommenderLoop {
     Urgency urgency = Urgency::routine;
     std::int64_t published_generation = 0;  ///< Older CRDs drop `observedGeneration`.
     Time published;
+    Time youth_told;  ///< When `LowConfidence` last got its text, if the same containers are young since.
     Time seen;
     PastUsageLoader::Progress past{.read = true};
     std::unique_ptr<Advice> unpublished;

@@ -98,6 +98,7 @@ def test_each_role_has_only_its_own_rights_and_only_in_its_scope(ns, release):
     eventually(lambda: who_may("list", "pods", ns.name) == accounts)
     assert who_may("create", "pods/eviction", ns.name) == ["-updater"]
     assert who_may("patch", "pods/resize", ns.name) == ["-updater"]
+    assert who_may("watch", "events", ns.name) == ["-recommender", "-updater"]
     assert who_may("delete", "verticalpodautoscalercheckpoints", ns.name, "autoscaling.k8s.io") == ["-recommender"]
     assert who_may("get", "secrets", release.home.name, name=f"{release.name}-tls") == ["-admission-controller"]
     assert who_may("get", "secrets", release.home.name, name="another") == []

@@ -3,11 +3,13 @@
 import base64
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
 import yaml
 
+from support import REPOSITORY
 from support.chart import CHART, arguments, of_kind, render
 from support.processes import program, run
 from support.snug import BINARY
@@ -22,6 +24,10 @@ SETUPS = {
         "ignoredVpaObjectNamespaces": ["kube-system", "vault"],
         "inPlace": False,
         "algorithm": "steady",
+        "limits": "cpu=keep, memory=Fit",
+        "minHistory": "0s",
+        "minLimitHistory": "14d",
+        "canaryWait": "1m",
         "usageSource": "kubelet",
         "admissionController": {"registerWebhook": True},
     },
@@ -166,12 +172,44 @@ def test_a_role_overrides_the_shared_settings_and_adds_to_the_lists():
     assert budgets == {"snug-recommender", "snug-admission-controller"}
 
 
+def test_roles_that_run_apart_agree_on_the_flags_that_they_share():
+    values = {
+        **SETUPS["tuned"],
+        "splitRoles": True,
+        "recommender": {"extraArgs": ["--oom-bump-up-ratio", "2", "--recommender-name=other"]},
+        "updater": {"extraArgs": ["--larger-nodes=8/32Gi"]},
+    }
+    shared = ["--in-place=false", "--limits=cpu=keep,memory=Fit", "--min-history=0s", "--min-limit-history=14d"]
+    given = [" ".join(arguments(each)) for each in of_kind(render(values=values), "Deployment")]
+
+    assert len(given) == 3
+    for line in given:
+        assert all(flag in line for flag in [*shared, "--larger-nodes=8/32Gi"])
+        assert re.search("--oom-bump-up-ratio[= ]2", line)
+        assert ("--recommender-name" in line) == ("--roles=recommender" in line)
+
+
+def test_a_plain_copy_and_a_package_of_the_chart_have_the_projects_crds(tmp_path):
+    copy = shutil.copytree(CHART, tmp_path / "snug", symlinks=True)
+    run([program("helm"), "package", copy, "--destination", tmp_path / "packed"])
+    [package] = (tmp_path / "packed").iterdir()
+
+    def files(folder):
+        return {each.name: each.read_text() for each in folder.iterdir()}
+
+    assert files(copy / "crds") == files(REPOSITORY / "crds"), "copy crds/ to charts/snug/crds/"
+    for chart in (copy, package):
+        assert run([program("helm"), "template", "--include-crds", chart]).count("kind: CustomResourceDefinition") == 2
+
+
 @pytest.mark.parametrize(
     "values, complaint",
     [
         ({"replica": 3}, "replica"),
         ({"updater": {"enable": False}}, "enable"),
         ({"algorithm": "fast"}, "algorithm"),
+        ({"limits": "Remove"}, "limits"),
+        ({"minHistory": "24"}, "minHistory"),
         ({"customOwners": [{"apiGroup": "example.com", "resources": ["*"]}]}, "customOwners"),
         ({"updater": {"replicas": 3}}, "updater.replicas needs splitRoles=true"),
         ({"leaderElection": {"enabled": False}}, "needs replicas=1"),

@@ -29,6 +29,7 @@ def test_the_rendered_chart_recommends_resizes_evicts_and_admits(ns, new_install
     values = {
         "splitRoles": split,
         "vpaObjectNamespace": ns.name,
+        "canaryWait": "1s",
         "extraArgs": [*QUICK, "--in-recommendation-bounds-eviction-lifetime-threshold=1s"],
         "admissionController": {"registerWebhook": False, "service": service, **patient},
     }

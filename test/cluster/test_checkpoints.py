@@ -140,7 +140,7 @@ def test_a_broken_checkpoint_is_reported_and_kept_and_stops_no_other_workload(ns
     ns.behave("hollow", memory="1Gi")
     orphan = upstreams_checkpoint(ns, "gone")
 
-    snug.start(RECOMMENDER, "--checkpoints-gc-interval=1s")
+    snug.start(RECOMMENDER, "--checkpoints-gc-interval=1s", "--min-history=0s")
 
     for name, (_, cause) in faults.items():
         eventually(lambda: cause in vpas[name].condition("RecommendationCheckpointUnreadable").get("message", ""))
@@ -148,7 +148,8 @@ def test_a_broken_checkpoint_is_reported_and_kept_and_stops_no_other_workload(ns
     eventually(lambda: vpas["hollow"].target().memory > Gi)
     eventually(lambda: orphan.name not in str(ns.items("VerticalPodAutoscalerCheckpoint")))
     assert vpas["version"].target().memory == 2 * Gi
-    assert "CheckpointUnreadable" not in vpas["sound"].reasons()
+    assert not {"CheckpointUnreadable", "LowConfidence"} & vpas["sound"].reasons()
+    eventually(lambda: "stored history" in vpas["version"].condition("LowConfidence").get("message", ""))
     snug.restart()
     assert {name: checkpoint.get() for name, checkpoint in broken.items()} == before
 

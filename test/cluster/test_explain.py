@@ -27,6 +27,13 @@ def explained(reader, *arguments):
     return item
 
 
+def no_longer_new(reader):
+    """Gives the flag under which the VPA `web` has waited its first interval."""
+    flag = "--run-flag=--updater-interval=1s"
+    eventually(lambda: "NewVPA" not in reader.run("explain", "web", flag).stdout)
+    return flag
+
+
 def size_of(sizes):
     return Size(*sizes["app"]["requests"].values(), *sizes["app"]["limits"].values())
 
@@ -51,15 +58,16 @@ def test_it_shows_the_way_to_a_size_and_the_controller_then_does_as_it_said(ns, 
     assert memory["evidence"]["observed"] == pytest.approx(400 * Mi, rel=0.01)
     assert (memory["target"], memory["request"], memory["limit"]) == (700 * Mi, 600 * Mi, 600 * Mi)
     assert set(reasons(memory["cuts"])) == {"LimitRange"}
+    assert before["containers"][0]["young"] and cpu["limitRule"] == memory["limitRule"] == "Keep"
     first, second = sorted(before["pods"], key=lambda pod: not pod["next"])
     assert first["next"]["action"] == "resize" and "TrialUnderWay" in reasons(second["holds"])
     text = reader.run("explain", "web").stdout
     estimate = f"estimate {cpu['evidence']['estimate']}m from caution, since the history is short"
     assert estimate in " ".join(text.split())
-    for part in ("`maxAllowed` cuts it", "Widen the LimitRange", "cpu 100m -> 300m"):
+    for part in ("`maxAllowed` cuts it", "Widen the LimitRange", "cpu 100m -> 300m", "Young:", "600Mi (Keep)"):
         assert part in text
 
-    snug.start("--roles=updater")
+    snug.start("--roles=updater", "--canary-wait=1s")
     eventually(lambda: web.sizes() == [size_of(first["next"]["sizes"])] * 2)
     after = eventually(lambda: (item := explained(reader, "web")) and len(item["changes"]) == 2 and item)
     assert after["changes"][0]["pod"] == first["name"]
@@ -71,16 +79,19 @@ def test_it_names_what_blocks_a_pod_under_the_flags_of_the_running_controller(ns
     web = ns.workload("web", container(restarts_on=["memory"]), replicas=2)
     pdb = ns.pdb(web, maxUnavailable=0)
     ns.vpa(web, mode="InPlace").recommend(cpu="100m", memory="512Mi")
+    assert "Held by NewVPA" in reader.run("explain", "web", "--exit-code").stdout
+    settled = no_longer_new(reader)
 
     def blocks(*arguments):
-        return {reason for pod in explained(reader, "web", *arguments)["pods"] for reason in reasons(pod["holds"])}
+        pods = explained(reader, "web", settled, *arguments)["pods"]
+        return {reason for pod in pods for reason in reasons(pod["holds"])}
 
     assert blocks() == {"PDBExhausted"}
-    text = reader.run("explain", "web", "--exit-code", code=4).stdout
+    text = reader.run("explain", "web", settled, "--exit-code", code=4).stdout
     assert text.count("Fix: If it lasts, add replicas or loosen the PDB.") == 1 and "flags are assumed" in text
-    assert reader.run("explain", "web", "-o", "wide").stdout.count("PDBExhausted") == 2
+    assert reader.run("explain", "web", settled, "-o", "wide").stdout.count("PDBExhausted") == 2
     pdb.delete()
-    assert "Next: resize with a restart: memory 128Mi -> 512Mi" in reader.run("explain", "web").stdout
+    assert "Next: resize with a restart: memory 128Mi -> 512Mi" in reader.run("explain", "web", settled).stdout
     assert blocks("--run-flag=--min-replicas=3") == {"MinReplicas"}
 
     home = new_namespace()
@@ -100,13 +111,14 @@ def test_it_foresees_an_eviction_unless_the_controller_reports_that_admission_is
     vpa = ns.vpa(ns.workload("web", pod_spec={"initContainers": [sidecar]}), mode="Recreate")
     vpa.recommend(cpu="300m", memory="128Mi")
     vpa.recommend("proxy", cpu="900m", memory="128Mi")
-    text = reader.run("explain", "web").stdout
+    settled = no_longer_new(reader)
+    text = reader.run("explain", "web", settled).stdout
     assert text.count("Next: evict, for a replacement: app: cpu 100m -> 300m\n") == 1
     assert "Left alone. It is a sidecar." in text and "Held by EvictionTolerance" in text
 
     snug.start("--roles=updater")
     eventually(lambda: "AdmissionDown" in vpa.reasons())
-    text = reader.run("explain", "web", "--exit-code", code=4).stdout
+    text = reader.run("explain", "web", settled, "--exit-code", code=4).stdout
     assert "Next: evict" not in text and "Fix: Check the webhook and its certificate." in text
 
 

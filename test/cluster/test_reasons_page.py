@@ -10,7 +10,7 @@ TEXT = r'\s*"([^"]*)"'
 
 def test_the_reasons_page_has_every_reason_and_its_fix():
     """SNUG_UPDATE_DOCS=1 rewrites the table."""
-    source = (REPOSITORY / "model/reason.cpp").read_text()
+    source = (REPOSITORY / "model/reason.cpp").read_text().partition("\n});")[0]
     rows = re.findall(rf"\{{Reason::\w+,{TEXT},{TEXT},{TEXT}\}}", re.sub(r'"\n\s*"', "", source))
     assert len(rows) == source.count("{Reason::") > 0
     rows.sort(key=lambda row: row[0].lower())

@@ -1,8 +1,12 @@
 """What the recommender makes of kills, start-ups and missing usage, and what becomes of the pods."""
 
+import json
+
+from support.faulty_proxy import Answer, FaultyProxy
+from support.history import A_WEEK, with_history
 from support.manifests import container
 from support.quantity import Gi, Mi
-from support.updating import QUICK_DECREASES, limits, memories, untouched
+from support.updating import OTHER_RECOMMENDER, QUICK_DECREASES, limits, memories, untouched
 from support.waiting import consistently, eventually
 from support.webhook import admitting
 
@@ -27,6 +31,51 @@ def test_the_status_has_bounds_and_conditions_and_is_not_rewritten_for_nothing(n
     assert idle.condition("RecommendationProvided")["status"] == "False"
     version = idle.get()["metadata"]["resourceVersion"]
     consistently(lambda: idle.get()["metadata"]["resourceVersion"] == version)
+
+
+def observed(vpa):
+    return json.loads(vpa.get()["metadata"].get("annotations", {}).get("snug.vpa/observed", "{}"))
+
+
+def test_no_target_is_published_before_what_was_observed(cluster, ns, snug):
+    vpa = ns.vpa(ns.workload("web", replicas=1), mode="Off")
+    with FaultyProxy(cluster, snug.installation.certificate) as proxy:
+        proxy.intercept = lambda call: Answer(500) if "snug.vpa/observed" in call.body else None
+        cluster.write_kubeconfig(snug.kubeconfig, snug.token, proxy.url)
+        snug.start(RECOMMENDER)
+
+        eventually(lambda: len(snug.logs(msg="could not write a VPA")) >= 2)
+        assert not vpa.recommendation()
+
+        proxy.intercept = lambda call: None
+        eventually(vpa.recommendation)
+        assert observed(vpa)["containers"]["app"]["young"]
+        snug.stop()
+
+
+def test_a_steady_workload_costs_no_writes_whether_it_is_young_or_old(ns, snug):
+    young = ns.vpa(ns.workload("young", replicas=1), mode="Off")
+    old = ns.vpa(with_history(ns, "old", container(memory="1Gi"), A_WEEK, replicas=1), mode="Off")
+    snug.start(RECOMMENDER)
+    eventually(lambda: young.condition("LowConfidence") and old.recommendation())
+    eventually(lambda: snug.metric("vpa_recommender_metric_server_responses") >= 5)
+
+    def state():
+        return young.condition("LowConfidence"), len(snug.requests("patch", "verticalpodautoscalers"))
+
+    before = state()
+    consistently(lambda: state() == before, seconds=5)
+    assert "app: needs " in before[0]["message"] and not old.condition("LowConfidence")
+
+
+def test_low_confidence_is_not_left_behind_for_another_recommender(ns, snug):
+    vpa = ns.vpa(ns.workload("web", replicas=1), mode="Off")
+    snug.start(RECOMMENDER)
+    eventually(lambda: vpa.condition("LowConfidence"))
+
+    vpa.patch({"spec": OTHER_RECOMMENDER})
+
+    eventually(lambda: not vpa.condition("LowConfidence"))
 
 
 def test_a_spike_between_samples_proves_the_limit_and_the_ratio_does_not_multiply_it(ns, snug):
@@ -57,7 +106,12 @@ def test_the_busiest_pod_of_a_daemon_set_grows_alone(ns, snug):
     agent.behave(pod=busy, memory="400Mi", pod_cgroup_fault=False)
 
     eventually(lambda: max(limits(agent)) == 450 * Mi and agent.wait_ready(), timeout=120)
-    consistently(lambda: sorted(limits(agent))[:-1] == [250 * Mi] * 9 and vpa.target().memory == 250 * Mi, seconds=5)
+
+    def others_are_left_alone():
+        assert (sorted(limits(agent))[:-1], vpa.target().memory) == ([250 * Mi] * 9, 250 * Mi)
+        return True
+
+    consistently(others_are_left_alone, seconds=5)
 
 
 def test_a_kill_before_any_sample_is_evidence_and_nothing_else_is(ns, snug):
@@ -109,15 +163,15 @@ def test_a_pod_boots_at_a_size_that_is_known_to_work_and_shrinks_once_ready(ns, 
     app = container(cpu="50m/200m", livenessProbe={"tcpSocket": {"port": 8080}}, probe=True)
     web = ns.workload("web", app, replicas=1, behaviour={"cpu": "4m", "startup_cpu": "150m"})
     ns.vpa(web, policies=[{"minAllowed": {"cpu": "15m"}, "controlledResources": ["cpu"]}])
-    admitting(snug.start("--pod-recommendation-min-cpu-millicores=1", *QUICK_DECREASES))
-    eventually(lambda: web.sizes()[0].cpu_limit == 60)
+    admitting(snug.start("--pod-recommendation-min-cpu-millicores=1", "--min-history=0s", *QUICK_DECREASES))
+    eventually(lambda: (web.sizes()[0].cpu, web.sizes()[0].cpu_limit) == (15, 200))
     web.history.clear()
 
     web.roll_out()
 
     [created] = eventually(lambda: web.history.entries("created"))
-    assert created.resources["app"]["limits"]["cpu"] == "200m"
-    eventually(lambda: [(pod.uid, pod.size().cpu_limit) for pod in web.pods()] == [(created.uid, 60)])
+    assert [created.resources["app"][side]["cpu"] for side in ("requests", "limits")] == ["50m", "200m"]
+    eventually(lambda: [(pod.uid, pod.size().cpu) for pod in web.pods()] == [(created.uid, 15)])
     assert not web.history.restarts()
 
 
@@ -129,7 +183,7 @@ def test_a_jvm_keeps_what_it_may_commit(ns, snug):
     sized, unsized = jvm("sized", "-Xmx2g"), jvm("unsized", "-XX:+UseG1GC")
     vpas = [ns.vpa(each) for each in (sized, unsized)]
 
-    admitting(snug.start(*QUICK_DECREASES))
+    admitting(snug.start("--min-history=0s", "--limits=Proportional", *QUICK_DECREASES))
 
     eventually(lambda: [vpa.target().memory for vpa in vpas] == [2560 * Mi, 4 * Gi])
     for each in (sized, unsized):

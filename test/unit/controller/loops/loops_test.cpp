@@ -46,6 +46,11 @@ TEST_CASE("one LowConfidence condition names every young container, and is the r
   REQUIRE(types_of(young) == std::vector<std::string>{"LowConfidence", "RecommendationProvided"});
   CHECK(young[0].status == "True");
   CHECK_THAT(young[0].message, Catch::Contains("app: 3h left; log: 20h left"));
+  auto later = young;
+  later[0].message = "app: 2h left";
+  CHECK(same_but_for_time_left(young, later));
+  later[1].message = "another";
+  CHECK_FALSE(same_but_for_time_left(young, later));
   CHECK(replace_conditions(young, Author::updater, {}, noon) == young);
   CHECK(replace_conditions(young, Author::recommender, {}, noon).empty());
 }
