@@ -26,6 +26,23 @@ Scene workload(int replicas, const Container& container) {
   return scene.using_memory(50_Mi);
 }
 
+Scene Scene::with_history() const {
+  return with_vpa([](const VpaBuilder& v) { return v.with_a_day_of("app", 50_Mi); });
+}
+
+Scene Scene::young() const {
+  return with_vpa([](const VpaBuilder& v) { return v.young("app", 50_Mi); });
+}
+
+Scene Scene::resized_to(const Container& size) const {
+  Scene next = *this;
+  for (Pod& pod : next.pods) {
+    pod.record = {.original = sizes_of(pod), .from_webhook = true, .intended = {{size.name, size.resources}}};
+    pod = with_sizes(pod, pod.record.intended);
+  }
+  return next.applied();
+}
+
 Scene Scene::in_mode(UpdateMode mode) const {
   return with([&](Scene& s) { s.vpa.mode = mode; });
 }
@@ -105,12 +122,20 @@ Pdb pdb_allowing(int disruptions) {
 
 Plan plan(const Scene& scene, Time now, const Budget& budget) {
   Surroundings surroundings = scene.surroundings;
-  surroundings.pod_template = &*scene.owner.pod_template;
-  surroundings.replicas = scene.owner.replicas.value_or(1);
-  Workload view{.vpa = &scene.vpa, .surroundings = [&](const Member&) { return surroundings; }};
+  Workload view{.vpa = &scene.vpa,
+                .settings = settings_for(scene.vpa, scene.flags),
+                .hpas = scene.hpas,
+                .cpu_peaks = {{"app", scene.cpu_peak}},
+                .paused = scene.vpa.paused_until > now,
+                .vpa_deleted = scene.vpa_deleted,
+                .surroundings = [&](const Member&) { return surroundings; }};
+  std::vector<Peers::Member> peers;
   for (const Pod& pod : scene.pods) {
     view.members.push_back({&pod, pod.node.empty() ? nullptr : &scene.node, &scene.memory, {&scene.owner}});
+    peers.push_back({&pod, &*scene.owner.pod_template});
   }
+  surroundings.replicas = scene.owner.replicas.value_or(1);
+  surroundings.peers = std::make_shared<Peers>(peers, view.limit_ranges, surroundings.quotas);
   return plan(view, budget, scene.settings, now);
 }
 

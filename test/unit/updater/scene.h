@@ -18,12 +18,24 @@ struct Scene : Fluent<Scene> {
   Node node;
   Surroundings surroundings;
   PodMemory memory;  ///< Of every pod.
+  Millicores cpu_peak = 1_m;
+  std::vector<Hpa> hpas;
+  Settings flags;
   UpdaterSettings settings;
+  bool vpa_deleted = false;
 
   template <Unit... U>
   Scene with_target(const std::string& name, U... amounts) const {
     return with([&](Scene& s) { s.vpa = VpaBuilder{s.vpa}.with_target(name, amounts...); });
   }
+  Scene with_vpa(const auto& change) const {
+    return with([&](Scene& s) { s.vpa = change(VpaBuilder{s.vpa}); });
+  }
+  /// The targets are from snug's recommender, which has a day of history, or less.
+  Scene with_history() const;
+  Scene young() const;
+  /// snug admitted the pods, and has brought them to that size since.
+  Scene resized_to(const Container& size) const;
   Scene in_mode(UpdateMode mode) const;
   Scene with_policy(const ContainerPolicy& policy) const;
   Scene using_memory(Bytes used, bool rising = false) const;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "model/new_pod.h"
 #include "model/quantity.h"
+#include "updater/workload.h"
 
 namespace snug::simulation {
 namespace {
@@ -18,7 +20,7 @@ Cluster::Cluster(const Setup& wanted, Dice& dice)
   for (const char* name : {"node-1", "node-2", "node-3"}) {
     machines.push_back({.node = {.name = name, .kubelet_minor = setup.minor, .allocatable = {8_cores, 16_Gi}}});
   }
-  vpa = std::make_shared<Vpa>(Vpa{.key = {"shop", "web"}, .target = deployment_.self, .mode = setup.mode});
+  vpa = std::make_shared<Vpa>(Vpa{.key = {"shop", "web"}, .target_ref = deployment_.self, .mode = setup.mode});
   if (setup.max_unavailable) {
     pdb = std::make_shared<Pdb>(Pdb{.key = {"shop", "web"},
                                     .selector = Selector{},
@@ -90,10 +92,11 @@ void Cluster::create_pod() {
           .created = now,
           .containers = {setup.container}};
   if (admission_sizes_pods) {
-    const Aims targets = with_floors(targets_of(*vpa), vpa->record.floors, now);
-    const Sizes sizes = fit_new(pod, targets, *vpa, surroundings_of(pod), now).sizes;
-    pod.record = sizes == sizes_of(pod) ? PodRecord{} : PodRecord{.original = sizes_of(pod), .intended = sizes};
-    pod = with_sizes(std::move(pod), sizes);
+    const VpaSettings settings = settings_of(*vpa);
+    const Pod arrived = as_arrived(pod, {});
+    NewPod sized = admit({arrived, *vpa, settings, now, pod_template_of(owners_of(pod))}, surroundings_of(pod));
+    pod = with_sizes(std::move(pod), sized.boosted);
+    pod.record = std::move(sized.record);
     pod.admitted = true;
   }
   note(name + " is created with " + to_string(pod.containers.front().resources));
@@ -173,9 +176,11 @@ Surroundings Cluster::surroundings_of(const Pod& pod) {
   for (const Machine& machine : machines) {
     nodes.push_back(&machine.node);
   }
-  return {.nodes = room_for(pod.placement, nodes),
-          .pod_template = &*replica_sets_.at(pod.owner->name).pod_template,
-          .replicas = setup.replicas};
+  return {.nodes = room_for(pod.placement, nodes), .replicas = setup.replicas};
+}
+
+VpaSettings Cluster::settings_of(const Vpa& seen) const {
+  return settings_for(seen, {.limits = {setup.limit_rule, setup.limit_rule}, .kubernetes_minor = setup.minor});
 }
 
 void Cluster::note(const std::string& what) {

@@ -31,6 +31,7 @@ struct Setup {
   Container container;
   bool restarts_unasked = false;  ///< On a change of memory.
   bool has_readiness_probe = false;
+  LimitRule limit_rule = LimitRule::proportional;
 };
 
 enum class Kubelet : std::uint8_t { works, silent, stuck, infeasible };
@@ -94,6 +95,7 @@ class Cluster {
   Totals free_on(const Machine& machine) const;
   std::vector<const Owner*> owners_of(const Pod& pod) const;
   Surroundings surroundings_of(const Pod& pod);
+  VpaSettings settings_of(const Vpa& seen) const;
   void note(const std::string& what);
 
   const Setup setup;

@@ -27,9 +27,7 @@ void charge_nodes(Cluster& cluster) {
 }  // namespace
 
 Controller::Controller(Cluster& cluster, Dice& dice, const UpdaterSettings& settings, Sabotage sabotage)
-    : cluster_(cluster), dice_(dice), settings_(settings), sabotage_(sabotage), limit_(settings) {
-  settings_.kubernetes_minor = cluster.setup.minor;
-}
+    : cluster_(cluster), dice_(dice), settings_(settings), sabotage_(sabotage), limit_(settings) {}
 
 void Controller::run_for(Duration time) {
   const Time end = cluster_.now + time;
@@ -100,6 +98,8 @@ Plan Controller::decide() {
   charge_nodes(cluster_);
   std::deque<PodMemory> memory;
   Workload workload{.vpa = vpa_.get(),
+                    .settings = cluster_.settings_of(*vpa_),
+                    .cpu_peaks = {{"app", 1_m}},
                     .surroundings = [&](const Member& member) { return cluster_.surroundings_of(*member.pod); }};
   for (const auto& pod : pods_) {
     Member& member = workload.members.emplace_back(Member{.pod = pod.get(), .owners = cluster_.owners_of(*pod)});

@@ -21,6 +21,7 @@ Setup random_setup(Dice& dice) {
               .container = {.name = "app", .restarts_on_resize = {dice.percent(10), dice.percent(60)}},
               .has_readiness_probe = dice.percent(50)};
   setup.restarts_unasked = !setup.container.restarts_on_resize.memory && dice.percent(20);
+  setup.limit_rule = dice.one_of({LimitRule::proportional, LimitRule::keep});
   const Amounts requests{500_m, 512_Mi};
   setup.container.resources = {requests, dice.one_of<Amounts>({requests, {1_cores, 1_Gi}, {.memory = 512_Mi}, {}})};
   return setup;

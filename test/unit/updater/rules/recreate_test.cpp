@@ -1,0 +1,43 @@
+#include "test/unit/updater/situations.h"
+
+namespace snug::test {
+
+TEST_CASE("a limit that the process or Kubernetes 1.33 cannot lower in place takes an eviction") {
+  const Scene reads = workload(2, app.with([](Container& c) { c.runtime.reads_memory_limit = true; }));
+  const Scene old = workload(2, app).with([](Scene& s) { s.flags.kubernetes_minor = 33; });
+  CHECK(plan(reads.with_target("app", 256_Mi), noon) == evicts(1));
+  CHECK(plan(old.with_target("app", 256_Mi), noon) == evicts(1));
+  CHECK(plan(reads.with_target("app", 256_Mi).in_mode(UpdateMode::in_place), noon) ==
+        waits(Reason::limit_read_at_start));
+  CHECK(plan(old.with_target("app", 256_Mi).in_mode(UpdateMode::in_place), noon) ==
+        waits(Reason::limit_decrease_unsupported));
+}
+
+TEST_CASE("a pod that keeps dying is not recreated with a limit below what it was seen to use") {
+  const Scene web = after_kills(workload(2, small_app).with_policy(policy().at_most(450_Mi)), 3).with([](Scene& s) {
+    s.pods.back().containers.front().skipped = true;
+  });
+  CHECK(plan(web.with_target("app", 300_Mi).using_memory(400_Mi), noon + 3min) == waits(Reason::memory_in_use));
+  CHECK(plan(web.with_target("app", 300_Mi).with([](Scene& s) { s.memory.clear(); }), noon + 3min) ==
+        evicts(1, Reason::raise_ineffective));
+}
+
+TEST_CASE("no pod is evicted whose replacement would not be better") {
+  const Scene web = recreating(2);
+  const Scene full = web.with([](Scene& s) { s.node.requested = s.node.allocatable; });
+  CHECK(plan(web, noon, {.admission_works = false}) == waits(Reason::admission_down));
+  CHECK(plan(web.with([](Scene& s) { s.owner.holds_back_template = true; }), noon) == waits(Reason::other_revision));
+  CHECK(plan(web.with_target("app", 100_Mi).using_memory(200_Mi), noon) == waits(Reason::memory_in_use));
+  CHECK(plan(web.with_target("app", 100_Mi).with([](Scene& s) { s.memory.clear(); }), noon) ==
+        waits(Reason::usage_unknown));
+  CHECK(plan(full, noon) == waits(Reason::no_room));
+  CHECK(plan(full.with([](Scene& s) { s.surroundings.declared_nodes = {{4_cores, 8_Gi}}; }), noon) == evicts(1));
+}
+
+TEST_CASE("no pod is evicted whose replacement would have a CPU limit too near what a replica has used") {
+  const Scene web = workload(2, roomy).in_mode(UpdateMode::recreate).with_target("app", 25_m);
+  CHECK(plan(web.with([](Scene& s) { s.cpu_peak = 83_m; }), noon) == evicts(1));
+  CHECK(plan(web.with([](Scene& s) { s.cpu_peak = 84_m; }), noon) == waits(Reason::cpu_in_use));
+}
+
+}  // namespace snug::test
