@@ -26,7 +26,7 @@ Least after_trouble(const Container& container, const Template& origin, const Te
 Resources own_floor(const Container& container, const Template& origin, const Terms& terms) {
   Resources floor = floor_in(terms.pod_record.floors, container.name, terms.now);
   if (origin.size.requests.memory == origin.size.limits.memory &&
-      !scaled_by_hpa(container.name, Resource::memory, terms)) {
+      !hpa_keeps_request(container.name, Resource::memory, terms)) {
     floor.requests.memory = std::max(floor.requests.memory, floor.limits.memory);
   }
   return floor;
@@ -40,7 +40,7 @@ Resources shared_floor(const Container& container, const Terms& terms) {
 Least under_hpa(const Amounts& requests, const Container& container, const Terms& terms) {
   Least least{.reason = Reason::hpa_conflict};
   for_each_resource([&]<Unit U>(U) {
-    if (scaled_by_hpa(container.name, U::resource, terms)) {
+    if (hpa_keeps_request(container.name, U::resource, terms)) {
       least.size.requests.of<U>() = requests.of<U>();
     }
   });
@@ -79,7 +79,7 @@ Amounts aim_above(const Leasts& leasts, const Container& container, const Terms&
   Amounts aim;
   for_each_resource([&]<Unit U>(U zero) {
     if (policy_for(terms.vpa, container.name).controlled.of<U>() && target.of<U>() > zero) {
-      const bool by_hpa = scaled_by_hpa(container.name, U::resource, terms);
+      const bool by_hpa = hpa_keeps_request(container.name, U::resource, terms);
       aim.of<U>() = by_hpa ? least.of<U>() : std::max(target.of<U>(), least.of<U>());
     }
   });
@@ -103,22 +103,28 @@ Leasts leasts_of(const Container& container, const Terms& terms) {
   const Resources& has = container.resources;
   const Resources& raised = floor_in(terms.record.raised, container.name, terms.now);
   // A request that another autoscaler lowered stays, so that taking over from it changes nothing.
-  const Resources returned = terms.pod.record.original.empty() ? has : highest(has, origin.proven);
+  const Resources lowered_from = above(size_of(terms.pod.record.original, container.name), has);
+  Amounts returned = has.requests;
+  for_each_resource([&]<Unit U>(U) {
+    if (lowered_from.requests.of<U>()) {
+      returned.of<U>() = std::max(returned.of<U>(), origin.proven.requests.of<U>());
+    }
+  });
   return {{{highest(own_floor(container, origin, terms), shared_floor(container, terms)), Reason::floor},
            after_trouble(container, origin, terms),
-           under_hpa(returned.requests, container, terms),
+           under_hpa(returned, container, terms),
            {lowest(lowest(raised, origin.size), has), Reason::template_raised},
            {is_young(terms.vpa, container.name) ? has : Resources{}, Reason::low_confidence}}};
 }
 
 Leasts leasts_of_new(const Container& container, const Terms& terms, const Peers& peers) {
   const Template origin = template_of(container, terms);
-  // It joins the others, as the HPA's average would jump if it came with another request.
+  // It joins others that were raised, as the HPA's average would jump if it came with less.
   const Peers::Cohort* cohort = peers.cohort(container.name, origin.size);
-  const Resources joined = overlaid(origin.size, {.requests = cohort != nullptr ? cohort->under_hpa : Amounts{}});
+  const Resources joined = cohort != nullptr ? highest(origin.size, cohort->median) : origin.size;
   Least unproven{.reason = Reason::paused};
   if (terms.paused) {
-    unproven.size.requests = peers.newest(container.name).requests;
+    unproven.size = peers.newest(container.name);
   }
   if (is_young(terms.vpa, container.name)) {
     unproven = {highest(unproven.size, size_while_young(container, origin, terms, peers)), Reason::low_confidence};

@@ -29,4 +29,10 @@ bool scaled_by_hpa(std::string_view container, Resource resource, const Terms& t
          std::ranges::any_of(terms.hpas, [&](const Hpa& hpa) { return any(hpa.utilisation, std::identity{}); });
 }
 
+bool hpa_keeps_request(std::string_view container, Resource resource, const Terms& terms) {
+  return scaled_by_hpa(container, resource, terms) &&
+         (of(terms.settings.limit_rules, resource) == LimitRule::proportional ||
+          terms.pod.pod_resources != Resources{} || qos_of(terms.pod) != Qos::guaranteed);
+}
+
 }  // namespace snug

@@ -19,4 +19,7 @@ bool admission_sees(const Container& container, const PodTemplate* pod_template)
 /// Whether an HPA scales on this resource's utilisation, or lately did.
 bool scaled_by_hpa(std::string_view container, Resource resource, const Terms& terms);
 
+/// The same, but for a Guaranteed pod under `Keep` or `Fit`, whose request is whatever limit the rule gives.
+bool hpa_keeps_request(std::string_view container, Resource resource, const Terms& terms);
+
 }  // namespace snug

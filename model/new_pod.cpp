@@ -32,7 +32,8 @@ Millicores boosted_request(const Container& container, Millicores base, const St
 /// A boost multiplies or adds to the CPU requests in `base`, whatever `maxAllowed` or an HPA says. It is fitted as a
 /// resize would be, since a resize has to take it away again.
 Sizes with_boost(const Pod& pod, const Sizes& base, const Terms& terms, const Surroundings& surroundings) {
-  Vpa unbounded;
+  // Young, so that a boost lowers nothing.
+  Vpa unbounded{.conditions = {{std::string(low_confidence), "True"}}};
   Ask ask;
   for (const Container& container : pod.containers) {
     const std::optional<StartupBoost> boost = boost_for(terms.vpa, container.name);

@@ -12,7 +12,6 @@ namespace {
 struct Gathered {
   Resources made_from;
   std::vector<Resources> sizes;
-  std::vector<Resources> under_hpa;
 };
 
 Resources without_boost(const Container& container) {
@@ -38,20 +37,16 @@ Resources median_of(std::span<const Resources> sizes) {
   return median;
 }
 
-void gather(std::vector<Gathered>& all, const Pod& pod, const Container& container, const Template& origin) {
+void gather(std::vector<Gathered>& all, const Container& container, const Template& origin) {
   auto found = std::ranges::find(all, origin.size, &Gathered::made_from);
   if (found == all.end()) {
     found = all.insert(found, {.made_from = origin.size});
   }
-  const Resources size = without_boost(container);
-  found->sizes.push_back(size);
-  found->under_hpa.push_back(pod.record.original.empty() ? size : highest(size, origin.proven));
+  found->sizes.push_back(without_boost(container));
 }
 
 Peers::Cohort cohort_of(const Gathered& gathered) {
-  Peers::Cohort cohort{.made_from = gathered.made_from,
-                       .median = median_of(gathered.sizes),
-                       .under_hpa = median_of(gathered.under_hpa).requests};
+  Peers::Cohort cohort{.made_from = gathered.made_from, .median = median_of(gathered.sizes)};
   for (const Resources& size : gathered.sizes) {
     cohort.largest = highest(cohort.largest, size);
   }
@@ -72,7 +67,7 @@ Peers::Peers(std::span<const Member> members, std::span<const LimitRangeItem> li
     if (is_live(*pod)) {
       live_.push_back(pod);
       for (const Container& container : pod->containers) {
-        gather(gathered[container.name], *pod, container, template_of(*pod, container, pod_template, limit_ranges));
+        gather(gathered[container.name], container, template_of(*pod, container, pod_template, limit_ranges));
       }
     }
   }

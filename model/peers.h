@@ -21,7 +21,6 @@ class Peers {
     Resources made_from;
     Resources median;
     Resources largest;
-    Amounts under_hpa;  ///< The median request, once those that snug lowered have returned to the template's.
   };
 
   Peers() = default;

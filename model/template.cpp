@@ -5,20 +5,23 @@
 namespace snug {
 namespace {
 
+/// By more than rounding `b`'s limit down explains.
 template <Unit U>
 bool has_wider_ratio(const Resources& a, const Resources& b) {
   return __int128{or_zero<U>(a.limits).count()} * or_zero<U>(b.requests).count() >
-         __int128{or_zero<U>(b.limits).count()} * or_zero<U>(a.requests).count();
+         __int128{(or_zero<U>(b.limits) + U(1)).count()} * or_zero<U>(a.requests).count();
 }
 
-Template as_recorded(Resources recorded, const Resources& owners, const Resources& spec) {
+/// A limit that the record lacks came after snug's webhook, and nothing tells what it was then.
+Template as_recorded(const Resources& recorded, const Resources& owners, const Resources& spec) {
+  Template origin{.size = recorded, .ratio = recorded};
   for_each_resource([&]<Unit U>(U) {
+    origin.known.of<U>() = recorded.limits.of<U>() || !spec.limits.of<U>();
     if (owners.limits.of<U>() && has_wider_ratio<U>(recorded, owners) && has_wider_ratio<U>(recorded, spec)) {
-      recorded = overlaid(recorded, part_of(owners, U::resource));
+      origin.ratio = overlaid(origin.ratio, part_of(owners, U::resource));
     }
   });
-  const Resources borne_out = highest(overlaid(recorded, owners), spec);
-  return {.size = recorded, .proven = lowest(recorded, borne_out), .known = {true, true}};
+  return origin;
 }
 
 /// A limit that the owner lacks came from some other webhook, and nothing tells whether it was cut since.
@@ -30,21 +33,26 @@ Template as_owned(Resources owners, const Resources& first_seen) {
       owners = overlaid(owners, part_of(first_seen, U::resource));
     }
   });
-  return {.size = owners, .proven = owners, .known = known};
+  return {.size = owners, .ratio = owners, .known = known};
 }
 
 }  // namespace
 
 Template template_of(const Pod& pod, const Container& container, const PodTemplate* pod_template,
-                     std::span<const LimitRangeItem> limit_ranges) {
+                     std::span<const LimitRangeItem> limit_ranges, const Amounts& believed) {
   const Resources* recorded = find_in(pod.record.original, container.name);
   const Resources* owned = pod_template == nullptr ? nullptr : find_in(pod_template->containers, container.name);
   const Resources owners = owned == nullptr ? Resources{} : with_defaults(*owned, limit_ranges);
-  if (recorded != nullptr && pod.record.from_webhook) {
-    return as_recorded(*recorded, owners, container.resources);
-  }
   const Resources first_seen = recorded != nullptr ? *recorded : container.before_boost.value_or(container.resources);
-  return owned != nullptr ? as_owned(owners, first_seen) : Template{.size = first_seen, .proven = first_seen};
+  Template origin{.size = first_seen, .ratio = first_seen};
+  if (recorded != nullptr && pod.record.from_webhook) {
+    origin = as_recorded(first_seen, owners, container.resources);
+  } else if (owned != nullptr) {
+    origin = as_owned(owners, first_seen);
+  }
+  const Resources vouched_for = overlaid(overlaid(origin.size, {believed, believed}), owners);
+  origin.proven = lowest(origin.size, highest(vouched_for, container.resources));
+  return origin;
 }
 
 Resources with_defaults(Resources size, std::span<const LimitRangeItem> limit_ranges) {

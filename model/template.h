@@ -14,13 +14,15 @@ struct Template {
   /// A pod's author can write its record. This is as much of `size` as the owner or the pod's spec bears out, and so
   /// all that a running pod is raised to.
   Resources proven;
+  Resources ratio;  ///< What `Proportional` scales: `size`, or the owner's if only the record has so wide a ratio.
   PerResource<bool> known;  ///< Otherwise `size` is only what snug first saw.
 };
 
 /// The size with which the pod reached snug's webhook, else the owner's, with LimitRange defaults.
-/// `pod_template` is that of the pod's nearest owner that has one, or null.
+/// `pod_template` is that of the pod's nearest owner that has one, or null. A value that the owner lacks is proven
+/// as far as `believed`.
 Template template_of(const Pod& pod, const Container& container, const PodTemplate* pod_template,
-                     std::span<const LimitRangeItem> limit_ranges);
+                     std::span<const LimitRangeItem> limit_ranges, const Amounts& believed = {});
 
 /// As the API server stores them on creation and on any resize, with LimitRange defaults filled in.
 Resources with_defaults(Resources size, std::span<const LimitRangeItem> limit_ranges);

@@ -29,7 +29,8 @@ struct Terms {
 };
 
 inline Template template_of(const Container& container, const Terms& terms) {
-  return template_of(terms.pod, container, terms.pod_template, terms.limit_ranges);
+  return template_of(terms.pod, container, terms.pod_template, terms.limit_ranges,
+                     policy_for(terms.vpa, container.name).max_allowed);
 }
 
 }  // namespace snug

@@ -25,30 +25,35 @@ std::string plain(std::string_view text) {
   return result;
 }
 
-std::optional<LimitRule> parse_limit_rule(std::string_view text) {
-  const auto* found = std::ranges::find(limit_rule_names, text, plain);
-  return found == limit_rule_names.end() ? std::nullopt
-                                         : std::optional(static_cast<LimitRule>(found - limit_rule_names.begin()));
+template <class Enum>
+std::optional<Enum> parse_name(const auto& names, std::string_view name, auto spelling) {
+  const auto found = std::ranges::find(names, spelling(name), spelling);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
-template <class Enum>
-std::optional<Enum> parse_name(const auto& names, std::string_view name) {
-  const auto found = std::ranges::find(names, name);
-  return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
+std::optional<LimitRule> parse_limit_rule(std::string_view text) {
+  return parse_name<LimitRule>(limit_rule_names, text, plain);
 }
 
 }  // namespace
 
 std::string_view name_of(UpdateMode mode) { return mode_names.at(static_cast<std::size_t>(mode)); }
-std::optional<UpdateMode> parse_update_mode(std::string_view name) { return parse_name<UpdateMode>(mode_names, name); }
+std::optional<UpdateMode> parse_update_mode(std::string_view name) {
+  return parse_name<UpdateMode>(mode_names, name, std::identity{});
+}
 
 std::string_view name_of(Algorithm algorithm) { return algorithm_names.at(static_cast<std::size_t>(algorithm)); }
-std::optional<Algorithm> parse_algorithm(std::string_view name) { return parse_name<Algorithm>(algorithm_names, name); }
+std::optional<Algorithm> parse_algorithm(std::string_view name) {
+  return parse_name<Algorithm>(algorithm_names, name, plain);
+}
 
 std::string_view name_of(LimitRule rule) { return limit_rule_names.at(static_cast<std::size_t>(rule)); }
 
 std::optional<LimitRules> parse_limit_rules(std::string_view text) {
-  const std::string list = plain(text);
+  std::string list = plain(text);
+  if (list.ends_with(',')) {
+    list.pop_back();
+  }
   if (const auto both = parse_limit_rule(list)) {
     return LimitRules{both, both};
   }

@@ -90,6 +90,8 @@ U kept_of(const Slot<U>& slot, Side side, Keeps keeps) {
       return had;
     case Keeps::what_peers_have:
       return std::min(had, (slot.peers.*side).template of<U>().value_or(had));
+    case Keeps::what_its_rule_keeps:
+      return is_limit ? slot.kept_limit : U{};
     case Keeps::nothing:
       break;
   }

@@ -89,7 +89,14 @@ struct Draft {
 };
 
 /// How much a container keeps of what a ceiling has no room for, from most to least.
-enum class Keeps : std::uint8_t { what_kills_called_for, the_template, what_it_has, what_peers_have, nothing };
+enum class Keeps : std::uint8_t {
+  what_kills_called_for,
+  the_template,
+  what_it_has,
+  what_peers_have,
+  what_its_rule_keeps,
+  nothing
+};
 
 /// The most that a pod's containers may have together.
 struct Ceiling {

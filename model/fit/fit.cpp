@@ -61,8 +61,9 @@ void apply_rules(Draft& draft, PerResource<bool> resources, std::vector<Ceiling>
   set_limits(draft, ceilings);
 
   keep_whole_cores(draft);
-  stay_below_fractional_limits(draft);
   stay_burstable(draft);
+  stay_below_fractional_limits(draft);
+  report_limits_below_template(draft);
   warn_of_limits_above_nodes(draft);
 }
 

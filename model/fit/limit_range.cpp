@@ -58,8 +58,9 @@ void bound_request(Draft& draft, Slot<U>& slot, const LimitRangeItem& rule) {
   U request = slot.request();
   if (const auto ratio = rule.max_ratio_milli.of<U>()) {
     slot.least_request = std::max(slot.least_request, smallest_request(lowest_limit(slot), *ratio));
-    const U for_rise = smallest_request(std::min(limit_to_reach(slot), slot.most_limit), *ratio);
-    request = std::max(request, std::min(for_rise, slot.facts.max_allowed.value_or(U::max())));
+    const U limit = std::min(limit_to_reach(slot), slot.most_limit);
+    const U for_rise = std::min(smallest_request(limit, *ratio), slot.facts.max_allowed.value_or(U::max()));
+    request = std::max({request, for_rise, smallest_request(std::min(limit, slot.facts.template_limit), *ratio)});
   }
   move_to(draft, slot, slot.request(), std::max(std::min(request, slot.most_request), slot.least_request));
 }
@@ -100,11 +101,20 @@ void reach_pod_request(Draft& draft, const LimitRangeItem& rule) {
   if (draft.pod.pod_resources.requests.of<U>() || or_zero<U>(containers_total(draft.pod).requests) >= least) {
     return;
   }
-  make_up(draft.slots.of<U>(), least - running_sum<U>(draft.pod, &Resources::requests), [&](Slot<U>& slot, U offer) {
-    const U taken = std::clamp(slot.most_request - slot.request(), U{}, offer);
-    move_to(draft, slot, slot.request(), slot.request() + taken);
-    return taken;
+  const auto raise_up_to = [&](const auto& most_of) {
+    make_up(draft.slots.of<U>(), least - running_sum<U>(draft.pod, &Resources::requests), [&](Slot<U>& slot, U offer) {
+      const U taken = std::clamp(std::min(slot.most_request, most_of(slot)) - slot.request(), U{}, offer);
+      move_to(draft, slot, slot.request(), slot.request() + taken);
+      return taken;
+    });
+  };
+  // To fall less comes first, so that no share moves between containers. To take a kept limit up comes last.
+  raise_up_to([](const Slot<U>& slot) { return slot.had_request(); });
+  raise_up_to([](const Slot<U>& slot) {
+    const bool kept = slot.writes_limit && slot.facts.rule != LimitRule::proportional;
+    return kept ? std::max(slot.wished_limit, slot.least_limit) : U::max();
   });
+  raise_up_to([](const Slot<U>& /*slot*/) { return U::max(); });
 }
 
 template <Unit U>
@@ -138,7 +148,7 @@ void reach_pod_limit(Draft& draft, const LimitRangeItem& rule) {
 }
 
 Ceiling pod_ratio_ceiling(const Pod& pod, const LimitRangeItem& rule) {
-  Ceiling ceiling{.reason = Reason::limit_range, .source = "a LimitRange's ratio", .keeps = Keeps::nothing};
+  Ceiling ceiling{.reason = Reason::limit_range, .source = "a LimitRange's ratio", .keeps = Keeps::what_its_rule_keeps};
   const Resources total = containers_total(pod);
   for_each_resource([&]<Unit U>(U) {
     if (const auto ratio = rule.max_ratio_milli.of<U>()) {

@@ -55,8 +55,9 @@ U proportional(U request, const LimitFacts<U>& facts) {
   if (facts.template_limit <= U{}) {
     return std::max({request, facts.present, facts.least});
   }
-  const U most =
-      facts.max_allowed ? std::max(in_template_ratio(*facts.max_allowed, facts), facts.template_limit) : U::max();
+  const U most = facts.max_allowed
+                     ? std::max({in_template_ratio(*facts.max_allowed, facts), facts.template_limit, facts.present})
+                     : U::max();
   return std::max(in_template_ratio(request, facts), std::min(facts.least, most));
 }
 
@@ -76,8 +77,9 @@ void add_kills(LimitFacts<Bytes>& facts, const Container& container, const Terms
       most_today = std::min(most_today, own_cap);
     }
   }
-  const Bytes base = std::max(facts.template_limit > 0_B ? facts.template_limit : facts.present, called_for);
-  facts.cap = std::max(std::min(scale_down(base, 3, 2), most_today), or_zero<Bytes>(policy.min_allowed));
+  const Bytes base = std::max(facts.template_limit, called_for);
+  facts.cap =
+      std::max({std::min(scale_down(base, 3, 2), most_today), facts.present, or_zero<Bytes>(policy.min_allowed)});
 }
 
 }  // namespace
@@ -89,7 +91,7 @@ LimitFacts<U> limit_facts(const Container& container, const Terms& terms, U pres
   const ContainerObserved& observed = observed_of(vpa, container.name);
   const Template origin = template_of(container, terms);
   const LimitRule rule = terms.settings.limit_rules.of<U>();
-  const Resources& size = rule == LimitRule::proportional ? origin.size : origin.proven;
+  const Resources& size = rule == LimitRule::proportional ? origin.ratio : origin.proven;
   // A DaemonSet's pods differ by node, so its one busy pod raises only its own limit.
   const U shared_peak = is_owned_by(terms.pod, "apps", "DaemonSet") ? U{} : or_zero<U>(observed.peak);
   LimitFacts<U> facts{

@@ -35,7 +35,7 @@ void report_shortfall(Draft& draft, const Slot<U>& slot, U limit) {
               fmt::format("a limit of {} wanted, {} allowed", to_string(called_for), to_string(limit)));
   }
   if (slot.request() > limit) {
-    draft.cut(slot, Reason::growth_capped,
+    draft.cut(slot, limit >= facts.cap ? Reason::growth_capped : Reason::max_allowed,
               fmt::format("{} wanted, but the limit stops at {}", to_string(slot.request()), to_string(limit)));
   }
 }
@@ -87,6 +87,18 @@ void put_limits_with_requests(Draft& draft) {
   draft.for_each_slot([](const auto& slot) {
     if (slot.writes_limit) {
       slot.limit() = slot.tied ? slot.request() : std::max({limit_of(slot), slot.least_limit, slot.request()});
+    }
+  });
+}
+
+void report_limits_below_template(Draft& draft) {
+  draft.for_each_slot([&]<Unit U>(const Slot<U>& slot) {
+    const U from_template = or_zero<U>(slot.origin.proven.limits);
+    if (slot.writes_limit && is_proportional(slot) && !draft.in.terms.settings.limits.of<U>() &&
+        slot.limit() < from_template) {
+      draft.cut(
+          slot, Reason::limit_below_template,
+          fmt::format("a limit of {}, where the template has {}", to_string(slot.limit()), to_string(from_template)));
     }
   });
 }

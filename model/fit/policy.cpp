@@ -60,9 +60,11 @@ void follow_policy(Draft& draft) {
       slot.request() = whole_cores_below(slot.request() + 999_m);
     }
   }
-  draft.for_each_slot([&](auto& slot) {
+  draft.for_each_slot([&]<Unit U>(Slot<U>& slot) {
     if (slot.under_hpa) {
-      slot.least_request = std::min(slot.request(), slot.had_request());
+      // Where a quota has no room for the template, a new pod may still join the others.
+      const U of_peers = draft.in.running() ? U::max() : slot.peers.requests.template of<U>().value_or(U::max());
+      slot.least_request = std::min({slot.request(), slot.had_request(), of_peers});
     } else {
       apply_bounds(draft, slot);
     }

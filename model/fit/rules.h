@@ -20,6 +20,8 @@ void stay_below_fractional_limits(Draft& draft);
 
 void follow_limit_rules(Draft& draft);
 void put_limits_with_requests(Draft& draft);
+/// Only where nobody chose `Proportional`.
+void report_limits_below_template(Draft& draft);
 
 // safe_limits.cpp
 

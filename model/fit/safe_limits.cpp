@@ -9,12 +9,19 @@
 namespace snug::fitting {
 namespace {
 
+/// Other replicas' use counts, but does not stand in for a running pod's own.
 std::optional<Bytes> memory_in_use(const Container& container, const Inputs& in) {
+  const std::optional<Bytes> by_any = observed_of(in.terms.vpa, container.name).last_hour.memory;
   if (!in.running()) {
-    return observed_of(in.terms.vpa, container.name).last_hour.memory;
+    return by_any;
   }
   const RecentMemory* usage = find_in(in.ask->memory, container.name);
-  return usage == nullptr ? std::nullopt : std::optional(std::max(usage->latest, usage->peak));
+  return usage == nullptr ? std::nullopt : std::optional(std::max({usage->latest, usage->peak, by_any.value_or(0_B)}));
+}
+
+/// Another recommender tells of no peak, but its target covers one.
+Bytes usual_peak(const Container& container, const Vpa& vpa) {
+  return observed_of(vpa, container.name).peak.memory.value_or(or_zero<Bytes>(target_of(vpa, container.name)));
 }
 
 /// While a decrease is under way, the old limit is still the one in force.
@@ -59,7 +66,7 @@ void stay_above_use(Draft& draft, Slot<Bytes>& slot) {
     keep_whole_limit(draft, slot, Reason::usage_unknown);
   }
   if (const Bytes volumes = slot.container->memory_volumes; volumes > 0_B) {
-    const Bytes full = used.value_or(slot.facts.peak > 0_B ? slot.facts.peak : slot.request()) + volumes;
+    const Bytes full = std::max(used.value_or(0_B), usual_peak(*slot.container, in.terms.vpa)) + volumes;
     keep_limit(draft, slot, std::min(safe_limit(full), slot.had_limit()), Reason::memory_volume, [&] {
       return volumes == Bytes::max() ? "a volume has no sizeLimit" : "its volumes may hold " + to_string(volumes);
     });
@@ -73,12 +80,13 @@ void stay_above_runtime(Draft& draft, Slot<Bytes>& slot) {
   if (!declared && !runtime.jvm) {
     return;
   }
-  const Bytes needed = declared.value_or(slot.facts.template_limit);
+  const Bytes needed = declared.value_or(or_zero<Bytes>(slot.origin.proven.limits));
   keep_limit(draft, slot, std::min(needed, slot.had_limit()), Reason::runtime_memory, [&] {
     return declared ? "its runtime may use " + to_string(needed) : "a JVM with no visible heap size keeps its limit";
   });
   if (slot.facts.rule == LimitRule::proportional) {
-    const Bytes most = slot.facts.max_allowed ? limit_for(*slot.facts.max_allowed, slot.facts) : Bytes::max();
+    const Bytes most_request = slot.facts.max_allowed.value_or(Bytes::max());
+    const Bytes most = slot.tied ? most_request : limit_for(most_request, slot.facts);
     slot.wished_limit = std::max(slot.wished_limit, std::min(needed, most));
   }
 }

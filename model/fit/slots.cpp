@@ -13,7 +13,7 @@ template <Unit U>
 U inherited_limit(const Slot<U>& slot, const Terms& terms) {
   const U most = max_allowed<U>(*slot.policy, terms.settings).value_or(U::max());
   const U from_template = or_zero<U>(with_defaults(slot.origin.size, terms.limit_ranges).limits);
-  return std::max(from_template, std::min(or_zero<U>(slot.peers.limits), most));
+  return std::max({from_template, slot.had_limit(), std::min(or_zero<U>(slot.peers.limits), most)});
 }
 
 template <Unit U>
@@ -28,7 +28,7 @@ U own_peak(const Container& container, const Inputs& in) {
 
 template <Unit U>
 LimitFacts<U> facts_for(const Slot<U>& slot, const Container& given, U least, const Inputs& in) {
-  const U present = in.running() ? or_zero<U>(given.resources.limits) : inherited_limit(slot, in.terms);
+  const U present = in.running() ? slot.had_limit() : inherited_limit(slot, in.terms);
   LimitFacts<U> facts = limit_facts(given, in.terms, present, least, own_peak<U>(given, in));
   if (in.running() && in.ask->only_what_must) {
     facts.target = facts.peak = facts.after_kill = {};
@@ -37,7 +37,7 @@ LimitFacts<U> facts_for(const Slot<U>& slot, const Container& given, U least, co
   }
   if constexpr (U::resource == Resource::memory) {
     if (in.running() && in.ask->most_memory_growth) {
-      facts.least = std::min(facts.least, present + *in.ask->most_memory_growth);
+      facts.least = std::min(facts.least, or_zero<U>(given.resources.limits) + *in.ask->most_memory_growth);
     }
   }
   return facts;
@@ -56,7 +56,7 @@ void open_slot(Draft& draft, Container& container, const Container& given, const
                .policy = &policy,
                .had = container.resources,
                .origin = template_of(given, terms),
-               .under_hpa = scaled_by_hpa(container.name, U::resource, terms)};
+               .under_hpa = hpa_keeps_request(container.name, U::resource, terms)};
   if (const Peers::Cohort* cohort = in.surroundings.peers->cohort(container.name, slot.origin.size)) {
     slot.peers = cohort->median;
   }

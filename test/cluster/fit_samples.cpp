@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -12,8 +13,6 @@
 
 namespace snug::test {
 namespace {
-
-constexpr Time any_time{std::chrono::days(20000)};
 
 std::string json(const Amounts& amounts) {
   std::vector<std::string> members;
@@ -51,7 +50,7 @@ std::string json(const Quota& quota) {
   for (const auto side : {&Resources::requests, &Resources::limits}) {
     for_each_resource([&]<Unit U>(U) {
       if (std::optional<U>& amount = (room.*side).of<U>()) {
-        *amount -= *(quota.used.*side).of<U>();
+        *amount = std::max(*amount - *(quota.used.*side).of<U>(), U{});
       }
     });
   }
@@ -83,25 +82,26 @@ std::string spec_of(const Pod& pod) {
 
 /// One pod runs, and a second one of the same template is created beside it.
 void print_sample(std::uint32_t seed) {
-  const FitCase given = random_fit_case(seed);
-  Surroundings around = given.surroundings;
-  Pod running = given.pod;
-  start(running, around);
-  const Fit in_place = fit_running(running, given.targets, given.vpa, around, given.memory, any_time);
+  FitCase given = random_fit_case(seed);
+  given.around.pods.clear();
+  const Pod& running = given.running;
+  const Around around = with_pod(given.around, running);
+  const Fit in_place = Scene(running, given.vpa, around, case_time).resize(given.use);
 
-  Pod second = with_defaults(given.pod, around.limit_ranges);
-  second.uid.clear();
-  const Pod created = with_sizes(second, fit_new(second, given.targets, given.vpa, around, any_time).sizes);
+  const Pod second = as_arrived(given.origin, around.limit_ranges);
+  const Scene admission(second, given.vpa, around, case_time);
+  const Pod created = with_sizes(second, admission.create().sizes);
+  const PerResource<LimitRule> rules = admission.terms().settings.limit_rules;
 
   const auto if_changed = [](const Pod& pod, const Pod& from) {
     return sizes_of(pod) == sizes_of(from) ? "null" : spec_of(pod);
   };
-  fmt::print(R"({{"seed":{},"limits":{},"quotas":{},"template":{},"resized":{},"created":{},)"
-             R"("template_admitted":{},"created_admitted":{}}})"
+  fmt::print(R"({{"seed":{},"limits":{},"quotas":{},"template":{},"running":{},"resized":{},"created":{},)"
+             R"("rules":["{}","{}"],"template_admitted":{},"created_admitted":{}}})"
              "\n",
-             seed, json(around.limit_ranges), json(given.surroundings.quotas), spec_of(given.pod),
-             if_changed(with_sizes(running, in_place.sizes), running), if_changed(created, second),
-             !admission_refusal(second, around), !admission_refusal(created, around));
+             seed, json(around.limit_ranges), json(given.around.quotas), spec_of(given.origin), spec_of(running),
+             if_changed(with_sizes(running, in_place.sizes), running), if_changed(created, second), name_of(rules.cpu),
+             name_of(rules.memory), !admission.refusal_of(sizes_of(second)), !admission.refusal_of(sizes_of(created)));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -42,7 +43,7 @@ class Sample:
     def set_up(self):
         """False for the rare LimitRange that contradicts itself."""
         self.api.create(manifest("Namespace", self.ns))
-        spec = self.pod("running", self.given["template"])["spec"]
+        spec = self.pod("running", self.given["running"])["spec"]
         status = {"phase": "Running"}
         for specs, statuses in [("initContainers", "initContainerStatuses"), ("containers", "containerStatuses")]:
             status[statuses] = [status_of(each, specs == "containers") for each in spec.get(specs, [])]
@@ -128,3 +129,6 @@ def test_no_result_of_fit_is_refused(cluster):
             assert each.given["seed"] in refused and "exceeded quota" in each.create_refusal("created")
     print(f"{len(resizes)} resizes, {len(creates)} creates, {len(no_room)} with no room")
     assert min(len(resizes), len(creates)) >= 150 and len(refused) >= 20
+    for judged in (resizes, creates):
+        rules = Counter(rule for each in judged for rule in each.given["rules"])
+        assert min(rules["Keep"], rules["Fit"], rules["Proportional"]) >= 50

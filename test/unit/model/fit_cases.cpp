@@ -3,6 +3,9 @@
 #include <random>
 #include <string>
 
+#include "model/fit/quota.h"
+#include "model/sizes.h"
+
 namespace snug::test {
 namespace {
 
@@ -74,6 +77,10 @@ Pod random_pod(Dice& dice) {
     container.has_liveness_probe = dice.chance(10);
     container.runtime.jvm = dice.chance(10);
     container.runtime.max_heap = container.runtime.jvm ? dice.amounts(50, 64, 1000).memory : std::nullopt;
+    container.memory_volumes = or_zero<Bytes>(dice.amounts(8, 16, 500));
+  }
+  if (dice.chance(15)) {
+    pod.owner = dice.chance(50) ? OwnerRef{"batch", "Job", "web"} : OwnerRef{"apps", "DaemonSet", "web"};
   }
   if (dice.chance(15)) {
     pod.overhead = {50_m, 64_Mi};
@@ -85,7 +92,7 @@ Pod random_pod(Dice& dice) {
     pod.pod_resources.limits = {*pod.pod_resources.requests.cpu * 4, *pod.pod_resources.requests.memory * 4};
   }
   pod.has_deadline = dice.chance(10);
-  pod.record.original = sizes_of(pod);
+  pod.record = {.original = sizes_of(pod), .from_webhook = true};
   return pod;
 }
 
@@ -127,8 +134,8 @@ Quota random_quota(Dice& dice, const std::string& name) {
   return quota;
 }
 
-Surroundings random_surroundings(Dice& dice) {
-  Surroundings surroundings{.replicas = static_cast<int>(dice.between(1, 3)), .surge = dice.chance(50) ? 1 : 0};
+Around random_surroundings(Dice& dice) {
+  Around surroundings{.replicas = static_cast<int>(dice.between(1, 3)), .surge = dice.chance(50) ? 1 : 0};
   for (const bool whole_pod : {false, true}) {
     if (dice.chance(40)) {
       surroundings.limit_ranges.push_back(random_limit_rule(dice, whole_pod));
@@ -142,48 +149,121 @@ Surroundings random_surroundings(Dice& dice) {
   for (std::int64_t nodes = dice.between(0, 2); nodes > 0; --nodes) {
     surroundings.nodes.largest.push_back({dice.amount<Millicores>(1000, 4000), dice.amount<Bytes>(1000, 4000)});
   }
-  if (dice.chance(10)) {
-    surroundings.hpas.push_back({.utilisation = {{"", {.cpu = true}}}});
+  if (dice.chance(20)) {
+    const bool on_cpu = dice.chance(70);
+    surroundings.hpas.push_back(
+        {.max_replicas = static_cast<int>(dice.between(1, 5)), .utilisation = {{"", {on_cpu, !on_cpu}}}});
+  }
+  if (dice.chance(20)) {
+    surroundings.neighbours_need["compute"] = {dice.amounts(100, 0, 600), dice.amounts(100, 0, 600)};
   }
   return surroundings;
+}
+
+/// As an autoscaler might have left it, in its class.
+Pod scaled(Pod pod, std::int64_t tenths) {
+  for (Container& container : pod.containers) {
+    if (container.kind == ContainerKind::init || pod.pod_resources != Resources{}) {
+      continue;
+    }
+    for (Amounts* side : {&container.resources.requests, &container.resources.limits}) {
+      for_each_resource([&]<Unit U>(U) {
+        if (std::optional<U>& value = side->of<U>()) {
+          value = std::max(scale_down(*value, tenths, 10), Totals{1_m, 16_Mi}.of<U>());
+        }
+      });
+    }
+  }
+  return pod;
+}
+
+ContainerObserved random_history(Dice& dice, const Amounts& peak) {
+  const bool week = dice.chance(70);
+  ContainerObserved seen{.young = dice.chance(25), .peak = peak, .long_history = {week, week}};
+  if (dice.chance(15)) {
+    seen.kill_limit = dice.amount<Bytes>(100, 3000);
+    seen.kill_limit_until = case_time + std::chrono::hours(dice.between(-1, 2));
+  }
+  return seen;
+}
+
+void add_history(FitCase& result, Dice& dice) {
+  Observed observed;
+  for (const Container& container : result.origin.containers) {
+    const std::string& name = container.name;
+    const std::int64_t most = dice.chance(50) ? 300 : 4000;
+    result.vpa.recommendation[name].target = dice.amounts(90, 1, most);
+    const Amounts peak = dice.amounts(100, 1, most / 2);
+    observed.containers[name] = random_history(dice, peak);
+    if (dice.chance(80)) {
+      const Bytes used = scale_down(*peak.memory, dice.between(5, 100), 100);
+      result.use.memory[name] = {.latest = used, .peak = used};
+      result.use.cpu_peaks[name] = scale_down(*peak.cpu, dice.between(5, 100), 100);
+      observed.containers[name].last_hour = {result.use.cpu_peaks[name], used};
+    }
+    if (dice.chance(10)) {
+      const auto perhaps = [&] { return dice.chance(50) ? Time::max() : Time{}; };
+      result.vpa.record.troubles[name] = {{perhaps(), perhaps()}, {perhaps(), perhaps()}};
+    }
+  }
+  result.vpa.record.templates = sizes_of(with_defaults(result.origin, result.around.limit_ranges));
+  if (dice.chance(10)) {
+    result.vpa.record.raised["app"] = {.size = result.vpa.record.templates.at("app"), .until = Time::max()};
+  }
+  if (dice.chance(85)) {
+    result.vpa.observed = observed;
+  }
+}
+
+Vpa random_vpa(Dice& dice) {
+  Vpa vpa{.mode = UpdateMode::in_place_or_recreate};
+  for (const char* name : {"*", "app", "proxy", "agent"}) {
+    if (dice.chance(50)) {
+      vpa.policies.push_back(random_policy(dice, name));
+    }
+  }
+  if (dice.chance(10)) {
+    vpa.integer_cpu = {"app"};
+  }
+  for (const Resource resource : {Resource::cpu, Resource::memory}) {
+    if (dice.chance(75)) {
+      of(vpa.limits, resource) = static_cast<LimitRule>(dice.between(0, 2));
+    }
+  }
+  return vpa;
 }
 
 }  // namespace
 
 FitCase random_fit_case(std::uint32_t seed) {
   Dice dice(seed);
-  FitCase result{.pod = random_pod(dice), .surroundings = random_surroundings(dice)};
-  result.vpa.mode = UpdateMode::in_place_or_recreate;
-  for (const char* name : {"*", "app", "proxy", "agent"}) {
-    if (dice.chance(50)) {
-      result.vpa.policies.push_back(random_policy(dice, name));
-    }
-  }
-  if (dice.chance(10)) {
-    result.vpa.integer_cpu = {"app"};
-  }
-  for (const Container& container : result.pod.containers) {
-    result.targets[container.name] = dice.amounts(90, 1, dice.chance(50) ? 300 : 4000);
-    if (dice.chance(80)) {
-      const Bytes peak = scale_down(container.resources.limits.memory.value_or(500_Mi), dice.between(5, 100), 100);
-      result.memory[container.name] = {.latest = peak, .peak = peak};
-    }
+  FitCase result{.origin = random_pod(dice), .vpa = random_vpa(dice), .around = random_surroundings(dice)};
+  add_history(result, dice);
+  result.running = started(scaled(result.origin, dice.chance(60) ? 10 : dice.between(3, 20)));
+  for (std::int64_t others = dice.between(0, result.around.replicas - 1); others > 0; --others) {
+    Pod peer = result.running;
+    peer.uid += std::to_string(others);
+    result.around = with_pod(result.around, peer);
   }
   return result;
 }
 
-void start(Pod& pod, Surroundings& surroundings) {
+Pod started(Pod pod) {
+  pod.uid = "uid-web";
+  pod.node = "node-1";
   pod.phase = Phase::running;
   for (Container& container : pod.containers) {
     container.status = {.in_force = container.resources, .allocated = container.resources.requests};
   }
-  surroundings.pods = {&pod};
-  for (Quota& quota : surroundings.quotas) {
-    for_each_resource([&]<Unit U>(U) {
-      *quota.used.requests.of<U>() += total_requests(pod).of<U>();
-      *quota.used.limits.of<U>() += total_limits(pod).of<U>();
-    });
+  return pod;
+}
+
+Around with_pod(Around around, const Pod& pod) {
+  around.pods.push_back(pod);
+  for (Quota& quota : around.quotas) {
+    quota.used = sum(quota.used, charge_of(pod));
   }
+  return around;
 }
 
 }  // namespace snug::test

@@ -1,25 +1,29 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
-#include "model/fit.h"
+#include "test/unit/model/scene.h"
 
 namespace snug::test {
 
-/// A random pod in random surroundings. The pod is as the API server would have stored it, but the LimitRanges and
-/// quotas may have come later.
+inline constexpr Time case_time{std::chrono::days(20000)};
+
+/// A random workload in random surroundings. Its pods are as the API server would have stored them, but the LimitRanges
+/// and quotas may have come later.
 struct FitCase {
-  Pod pod;
+  Pod origin;   ///< The template.
+  Pod running;  ///< Made from it, and perhaps resized since.
   Vpa vpa;
-  Aims targets;
-  PodMemory memory;
-  Surroundings surroundings;  ///< Its quotas do not count `pod`.
+  Ask use;        ///< No more than the peaks that the VPA knows of.
+  Around around;  ///< Has the other replicas, but neither of these pods.
 };
 
 FitCase random_fit_case(std::uint32_t seed);
 
-/// Starts the pod, which `surroundings` then lists and charges to its quotas. `pod` must stay where it is.
-void start(Pod& pod, Surroundings& surroundings);
+/// The pod on a node, with its spec in force.
+Pod started(Pod pod);
+
+/// `around`, which then lists the pod and charges it to its quotas.
+Around with_pod(Around around, const Pod& pod);
 
 }  // namespace snug::test
