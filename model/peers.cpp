@@ -61,7 +61,10 @@ Peers::Peers(std::span<const Member> members, std::span<const LimitRangeItem> li
   for (const auto& [pod, pod_template] : members) {
     for (const Quota& quota : quotas) {
       if (pod->phase != Phase::succeeded && pod->phase != Phase::failed && in_scope(*pod, quota)) {
-        charges_[quota.name] = sum(charges_[quota.name], charge_of(*pod));
+        const Resources charge = charge_of(*pod);
+        for (Sizes* charges : {&charges_, &charges_by_owner_[pod->owner]}) {
+          (*charges)[quota.name] = sum((*charges)[quota.name], charge);
+        }
       }
     }
     if (is_live(*pod)) {
@@ -96,6 +99,12 @@ const Peers::Cohort* Peers::cohort(std::string_view container, const Resources& 
 const Resources& Peers::newest(std::string_view container) const { return size_of(newest_, container); }
 
 const Resources& Peers::charged_to(const Quota& quota) const { return size_of(charges_, quota.name); }
+
+const Resources& Peers::charged_to(const Quota& quota, const std::optional<OwnerRef>& owner) const {
+  static const Sizes none;
+  const auto found = charges_by_owner_.find(owner);
+  return size_of(found == charges_by_owner_.end() ? none : found->second, quota.name);
+}
 
 const Pod* Peers::find(std::string_view uid) const {
   const auto found = std::ranges::lower_bound(live_, uid, std::less<>(), &Pod::uid);

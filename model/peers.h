@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -36,6 +38,8 @@ class Peers {
 
   /// What the pods take of that quota, those that are being deleted included.
   const Resources& charged_to(const Quota& quota) const;
+  /// The part of that which the pods of one owner take, such as those of one revision.
+  const Resources& charged_to(const Quota& quota, const std::optional<OwnerRef>& owner) const;
 
   /// The live pod with that UID, or null.
   const Pod* find(std::string_view uid) const;
@@ -45,6 +49,7 @@ class Peers {
   ByName<std::vector<Cohort>> cohorts_;
   Sizes newest_;
   Sizes charges_;  ///< By the quota's name.
+  std::map<std::optional<OwnerRef>, Sizes> charges_by_owner_;
 };
 
 }  // namespace snug

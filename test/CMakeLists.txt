@@ -42,4 +42,12 @@ set_tests_properties(upstream_reference PROPERTIES SKIP_RETURN_CODE 77)
 file(GLOB simulation CONFIGURE_DEPENDS unit/updater/simulation/*.cpp)
 set_source_files_properties(${simulation} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
+# The promise is about the three roles together.
+file(GLOB promise_simulation CONFIGURE_DEPENDS unit/promise/simulation/*.cpp)
+add_executable(promise_tests unit/promise/promise_test.cpp ${promise_simulation} $<TARGET_OBJECTS:test_main>)
+unite_by_folder(promise_tests ${promise_simulation})
+target_link_libraries(promise_tests PRIVATE recommender updater Catch2::Catch2)
+add_dependencies(unit_tests promise_tests)
+add_test(NAME promise COMMAND promise_tests)
+
 add_subdirectory(fuzz)

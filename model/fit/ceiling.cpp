@@ -83,7 +83,7 @@ U kept_of(const Slot<U>& slot, Side side, Keeps keeps) {
   const bool is_limit = side == &Resources::limits || slot.tied;
   switch (keeps) {
     case Keeps::what_kills_called_for:
-      return is_limit ? std::max({from_template, slot.facts.least, slot.facts.after_kill}) : from_template;
+      return is_limit ? std::max(from_template, slot.urgent_limit) : from_template;
     case Keeps::the_template:
       return from_template;
     case Keeps::what_it_has:

@@ -41,6 +41,7 @@ struct Slot {
   U least_limit{};   ///< Never given up.
   U kept_limit{};    ///< What it had and its rule leaves it. A LimitRange's ratio holds the request up for it.
   U wished_limit{};  ///< Given up where a LimitRange or a quota is in the way.
+  U urgent_limit{};  ///< What a kill or other harm has called for. Above it, a rise is for headroom alone.
   U most_limit = U::max();
 
   U& request() const { return *container->resources.requests.of<U>(); }
@@ -104,7 +105,8 @@ struct Ceiling {
   std::string source;  ///< For people: `quota "compute"`.
   Resources most;
   Keeps keeps = Keeps::what_it_has;
-  bool counts_allocated = false;  ///< What a container gives up in this resize is not yet free for another.
+  /// What a container gives up in this resize is not yet free for another, whose growth may be applied alone.
+  bool counts_allocated = false;
 };
 
 }  // namespace snug::fitting

@@ -83,36 +83,55 @@ Pod as_small_as_peers(const Inputs& in) {
   return small;
 }
 
+template <Unit U>
+U share(U room, std::int64_t pods) {
+  return scale_down(std::max(room, U{}), 1, pods);
+}
+
+/// The size at which the most pods that the workload can have at once fit `room`. A Deployment does not wait for the
+/// pods that it deletes, and each holds its quota until it has gone, so a rollout may have every pod twice. Those of
+/// the other revisions may be larger than this share.
+template <Unit U>
+U headroom_share(const Counted<U>& counted, const Inputs& in, U room) {
+  const Pod& pod = in.terms.pod;
+  const Peers& peers = *in.surroundings.peers;
+  const std::int64_t replicas = std::max(in.surroundings.replicas, 1);
+  std::int64_t most = replicas;
+  for (const Hpa& hpa : in.terms.hpas) {
+    most = std::max<std::int64_t>(most, hpa.max_replicas);
+  }
+  const std::int64_t surge = std::max(in.surroundings.surge, 0) * most / replicas;
+  if (!is_owned_by(pod, "apps", "ReplicaSet")) {
+    return share(room, most + surge);
+  }
+  const U others = counted.in(peers.charged_to(counted.quota)) - counted.in(peers.charged_to(counted.quota, pod.owner));
+  return std::min(share(room, most + std::max(surge, most)), share(room - others, most));
+}
+
 /// A pod gets only what all of its like can have. The more it is owed, the fewer others it leaves room for.
 template <Unit U>
 void add_shares(const Counted<U>& counted, const Inputs& in, std::vector<Ceiling>& ceilings) {
   const Pod& pod = in.terms.pod;
   const Surroundings& surroundings = in.surroundings;
-  const auto add = [&](U most, Keeps keeps) -> Ceiling& {
-    Ceiling ceiling{.reason = Reason::quota, .source = "quota " + counted.quota.name, .keeps = keeps};
+  const auto add = [&](U most, Keeps keeps) {
+    Ceiling ceiling{.reason = Reason::quota,
+                    .source = "quota " + counted.quota.name,
+                    .keeps = keeps,
+                    .counts_allocated = in.running()};
     (ceiling.most.*counted.side).template of<U>() = most;
-    return ceilings.emplace_back(on_containers(std::move(ceiling), pod, pod.overhead));
+    ceilings.push_back(on_containers(std::move(ceiling), pod, pod.overhead));
   };
-  const auto share = [](U room, std::int64_t pods) { return scale_down(std::max(room, U{}), 1, pods); };
   const U now = room_now(pod, counted, surroundings);
   const U all = room_for_all(pod, counted, surroundings);
   const std::int64_t replicas = std::max(surroundings.replicas, 1);
   const std::int64_t surge = std::max(surroundings.surge, 0);
-  std::int64_t most_replicas = replicas;
-  for (const Hpa& hpa : in.terms.hpas) {
-    most_replicas = std::max<std::int64_t>(most_replicas, hpa.max_replicas);
-  }
-
   const U reserved = counted.in(size_of(surroundings.neighbours_need, counted.quota.name));
-  add(std::min(share(all - reserved, most_replicas + surge * most_replicas / replicas), now - reserved),
-      Keeps::what_kills_called_for);
+
+  add(std::min(headroom_share(counted, in, all - reserved), now - reserved), Keeps::what_kills_called_for);
   add(share(all, replicas + surge), Keeps::the_template);
   const U own = std::min(now, share(all, replicas));
   const bool peers_fit = !in.running() && counted.total_of(as_small_as_peers(in)) <= own;
   add(own, peers_fit ? Keeps::what_peers_have : Keeps::what_it_has);
-  if (in.running()) {
-    add(now, Keeps::what_it_has).counts_allocated = true;
-  }
 }
 
 std::string_view name_of(Side side) { return side == &Resources::requests ? "request" : "limit"; }

@@ -43,6 +43,14 @@ LimitFacts<U> facts_for(const Slot<U>& slot, const Container& given, U least, co
   return facts;
 }
 
+/// A new pod has no floor of its own, so it would only copy the headroom of its peers.
+template <Unit U>
+U urgent_limit(const LimitFacts<U>& facts, const Container& given, const Inputs& in) {
+  const Floor* own = find_in(in.terms.pod_record.floors, given.name);
+  const bool for_headroom = !in.running() || (own != nullptr && own->reason == Reason::near_limit);
+  return std::max(facts.after_kill, for_headroom ? U{} : facts.least);
+}
+
 template <Unit U>
 void open_slot(Draft& draft, Container& container, const Container& given, const Resources& least) {
   const Inputs& in = draft.in;
@@ -63,6 +71,7 @@ void open_slot(Draft& draft, Container& container, const Container& given, const
   // A limit that is only a LimitRange's default is not in a running pod's spec yet, and is not snug's to add.
   slot.writes_limit = !policy.requests_only && or_zero<U>((in.running() ? given : container).resources.limits) > U{};
   slot.facts = facts_for(slot, given, or_zero<U>(least.limits), in);
+  slot.urgent_limit = urgent_limit(slot.facts, given, in);
   container.resources.requests.of<U>() = aim->of<U>();
   draft.slots.of<U>().push_back(slot);
 }

@@ -49,7 +49,9 @@ std::vector<std::string> follow_load(const View& view, const PodView& pod, Sizes
   if (ask.aims.empty()) {
     return following;
   }
-  const Sizes fitted = fit_running(ask, terms_of(view, pod), surroundings_of(view, pod)).sizes;
+  // On top of `sizes`, as the containers that do not follow grow into the same room.
+  const Pod aimed = with_sizes(pod.pod, sizes);
+  const Sizes fitted = fit_running(ask, terms_of(view, pod).about(aimed), surroundings_of(view, pod)).sizes;
   for (const auto& [name, load] : ask.aims) {
     Resources& size = sizes[name];
     std::optional<Millicores> request = size_of(fitted, name).requests.cpu;
