@@ -38,6 +38,7 @@ struct Pdb {
   int current_healthy = 0;
   int desired_healthy = 0;
   ByName<Time> disrupted_pods;
+  bool always_allows_unready = false;  ///< `unhealthyPodEvictionPolicy: AlwaysAllow`.
 };
 
 struct Namespace {

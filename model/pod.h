@@ -42,8 +42,14 @@ struct Container {
   std::string name;
   ContainerKind kind = ContainerKind::regular;
   Resources resources;
+  /// Written as `0`, which `resources` gives as unset. No LimitRange default replaces such a value, and the API server
+  /// accepts no request above such a limit.
+  PerResource<bool> zero_request;
+  PerResource<bool> zero_limit;
+  bool has_claims = false;  ///< `resources.claims`.
   PerResource<bool> restarts_on_resize;
-  bool has_liveness_probe = false;  ///< Or a start-up probe: either kills a container that boots too slowly.
+  std::optional<bool> restarts_after_kill;  ///< By its own `restartPolicy` and rules, which override the pod's.
+  bool has_liveness_probe = false;          ///< Or a start-up probe: either kills a container that boots too slowly.
   bool has_readiness_probe = false;
   bool skipped = false;     ///< By `snug.vpa/skip`.
   bool unobserved = false;  ///< Missing from the pod's `vpaObservedContainers`, where it has one.
@@ -77,6 +83,7 @@ struct Pod {
   Time created;
   bool deleting = false;
   bool do_not_disrupt = false;  ///< By Karpenter's or the cluster autoscaler's annotation.
+  Time protected_until;         ///< Where Karpenter's annotation is a duration.
   bool admitted = false;        ///< It has `vpaObservedContainers`, so a VPA webhook saw it.
   PodRecord record;
   std::string record_problem;  ///< Why the stored record could not be read; it is then left as it is.
@@ -89,6 +96,7 @@ struct Pod {
   bool has_deadline = false;        ///< `activeDeadlineSeconds`, which quota scopes look at.
   bool restarts_containers = true;  ///< False under `restartPolicy: Never`.
   bool windows = false;
+  bool has_hugepages = false;
   Placement placement;
   std::string node;
 
@@ -109,7 +117,7 @@ bool is_live(const Pod& pod);
 
 bool is_owned_by(const Pod& pod, std::string_view group, std::string_view kind);
 
-/// Whether the kubelet starts the container again once it has ended.
+/// Whether the kubelet starts the container again once it has been killed.
 bool is_restarted(const Pod& pod, const Container& container);
 
 /// What the kubelet reports as in force, else the spec.

@@ -8,12 +8,13 @@
 
 namespace snug {
 
-/// What a container's spec reveals about how its process uses memory.
+/// What a container's spec reveals about how its process uses memory and CPU.
 struct Runtime {
   bool jvm = false;
   bool reads_memory_limit = false;  ///< Once, at its start: Node.js, .NET, a `resourceFieldRef`, or unseen options.
   std::optional<Bytes> max_heap;    ///< `-Xmx` or `-XX:MaxHeapSize`.
   std::optional<Bytes> go_memory_limit;
+  bool reads_cpu_limit = false;  ///< Once, at its start, through a variable such as `GOMAXPROCS`.
 
   bool operator==(const Runtime&) const = default;
 };
