@@ -7,6 +7,7 @@
 #include "cluster/cache/kinds.h"
 #include "cluster/cache/mirror.h"
 #include "cluster/cache/pressure_events.h"
+#include "platform/http/url.h"
 
 namespace snug {
 namespace {
@@ -56,6 +57,15 @@ std::vector<Feed> feeds_of(const Scope& scope, Cache& cache) {
   follow({.path = kube::path_of("v1", "", "namespaces"), .metadata_only = true}, cache.namespaces,
          Decoder<Namespace>{decode_namespace});
   return feeds;
+}
+
+Feed event_feed(const Scope& scope, std::string field_selector, kube::ObjectHandler each) {
+  // The API server has no cache of Events, so a list reads them all from etcd. One by name reads a single key.
+  const std::string one_namespace = kube::path_of("v1", scope.only.empty() ? "default" : scope.only, "events");
+  return {{.path = kube::path_of("v1", scope.only, "events"),
+           .field_selector = std::move(field_selector),
+           .version_source = http::with_query(one_namespace, {{"fieldSelector", "metadata.name=snug"}})},
+          {.changed = std::move(each)}};
 }
 
 Feeds::Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache)

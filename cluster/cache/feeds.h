@@ -21,6 +21,9 @@ struct Feed {
 /// All that the cache has, but for custom owners and Events.
 std::vector<Feed> feeds_of(const Scope& scope, Cache& cache);
 
+/// The Events that match a field selector. `each` hears of one again whenever its count rises, and after an outage.
+Feed event_feed(const Scope& scope, std::string field_selector, kube::ObjectHandler each);
+
 /// Why the VPA's target cannot be found.
 std::optional<std::string> target_problem(const Cache& cache, const CustomOwners& custom_owners, const Vpa& vpa);
 

@@ -33,8 +33,7 @@ void read_eviction_event(Json event, Cache& cache) {
 std::vector<Feed> pressure_feeds(const Scope& scope, Cache& cache) {
   std::vector<Feed> feeds;
   const auto follow = [&](std::string selector, kube::ObjectHandler each) {
-    feeds.push_back({{.path = kube::path_of("v1", scope.only, "events"), .field_selector = std::move(selector)},
-                     {.changed = std::move(each)}});
+    feeds.push_back(event_feed(scope, std::move(selector), std::move(each)));
   };
   follow("reason=Evicted,involvedObject.kind=Pod", [&cache](Json event) { read_eviction_event(event, cache); });
   // A node's Events are in the namespace `default`, which an install for one namespace may not read.

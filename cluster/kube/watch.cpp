@@ -82,7 +82,7 @@ struct Watch::State {
     Backoff backoff;
     while (!self->stopped) {
       const Instant began = steady_now();
-      const Failure failure = co_await (self->version.empty() ? self->relist() : self->watch());
+      const Failure failure = co_await (self->version.empty() ? self->relist() : self->keep_up());
       // A load balancer that cuts each watch short must not make the pauses between them grow.
       if (!self->last_error && steady_now() - began > leeway) {
         backoff.reset();
@@ -104,7 +104,7 @@ struct Watch::State {
     last_error = failure;
     if (handlers.failed) {
       handlers.failed(failure);
-    } else if (news && failure.status != 410) {  // A quiet watch gets 410 whenever etcd compacts.
+    } else if (news && failure.status != 410) {  // A list mends that.
       log::warning("a watch failed, and will be retried", {{"error", failure.describe()}});
     }
   }
@@ -133,6 +133,23 @@ struct Watch::State {
       handlers.list_end();
     }
     co_return std::nullopt;
+  }
+
+  /// Without bookmarks a quiet watch keeps its version until etcd compacts it away, and then has to list. But a watch
+  /// that ran its whole window has seen all that happened before it began, so the next one may start from there.
+  Task<Failure> keep_up() {
+    std::string at_start;
+    if (!collection.version_source.empty()) {
+      if (const Reply reply = co_await client.send(get(collection.version_source)); reply.ok()) {
+        at_start = reply.json()["metadata"]["resourceVersion"].string();
+      }
+    }
+    const std::string before = version;
+    Failure failure = co_await watch();
+    if (!failure && version == before && !at_start.empty()) {
+      version = std::move(at_start);
+    }
+    co_return failure;
   }
 
   Task<Failure> watch() {

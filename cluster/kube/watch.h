@@ -16,6 +16,8 @@ struct Collection {
   bool metadata_only = false;
   /// Small, so that parsing one page holds the thread for about a millisecond.
   int page_size = 100;
+  /// For a kind whose watches get no bookmarks: the path and query of a list of that kind which costs next to nothing.
+  std::string version_source;
 };
 
 /// The view is valid only during the call. Objects from a list may lack `kind` and `apiVersion`.

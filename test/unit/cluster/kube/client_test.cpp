@@ -51,8 +51,8 @@ std::string streaming(const std::string& lines) {
 }
 
 struct Watched : Api {
-  explicit Watched(Duration window = 1min)
-      : watch(loop.executor(), client, {"/api/v1/pods"},
+  explicit Watched(Duration window = 1min, const std::string& version_source = "")
+      : watch(loop.executor(), client, {.path = "/api/v1/pods", .version_source = version_source},
               {.changed = [this](Json pod) { note("+", pod); },
                .removed = [this](Json pod) { note("-", pod); },
                .list_begin = [this] { seen.emplace_back("["); },
@@ -63,6 +63,9 @@ struct Watched : Api {
   void note(const std::string& sign, Json pod) {
     if (pod["metadata"]["name"].text() == "bad") {
       throw std::runtime_error("undecodable");
+    }
+    if (pod["metadata"]["name"].text() == "slow") {
+      ::usleep(600'000);
     }
     seen.push_back(sign + pod["metadata"]["name"].string());
   }
@@ -289,6 +292,31 @@ TEST_CASE("a silent watch stops being fresh, and is opened again") {
   CHECK_FALSE(api.watch.fresh());
   CHECK_THAT(api.failures.at(0), Contains("timed out"));
   CHECK_THAT(api.path(2), Contains("resourceVersion=6&"));
+}
+
+TEST_CASE("a watch without bookmarks moves on to the version from before a window that it saw to its end") {
+  Watched api(500ms, "/version");
+  const std::string end = "0\r\n\r\n";
+  api.server.answer(200, page("", 5));
+  api.server.answer(200, page("", 20));
+  std::string next;
+  SECTION("if that window was quiet") {
+    api.server.answer(streaming(event("ADDED", object("slow", 5))) + end);
+    next = "resourceVersion=20&";
+  }
+  SECTION("but not back from a later event") {
+    api.server.answer(streaming(event("ADDED", object("slow", 25))) + end);
+    next = "resourceVersion=25&";
+  }
+  SECTION("nor past what a broken watch may have missed") {
+    api.server.answer(streaming(event("ADDED", object("a", 5))), true);
+    next = "resourceVersion=5&";
+  }
+  api.server.answer(200, page("", 30));
+  REQUIRE(api.asked(5));
+  CHECK(api.path(1) == "/version");
+  CHECK_THAT(api.path(2), Contains("resourceVersion=5&"));
+  CHECK_THAT(api.path(4), Contains(next));
 }
 
 TEST_CASE("a stopped watch calls no handler") {
