@@ -42,10 +42,6 @@ struct Container {
   std::string name;
   ContainerKind kind = ContainerKind::regular;
   Resources resources;
-  /// Written as `0`, which `resources` gives as unset. No LimitRange default replaces such a value, and the API server
-  /// accepts no request above such a limit.
-  PerResource<bool> zero_request;
-  PerResource<bool> zero_limit;
   bool has_claims = false;  ///< `resources.claims`.
   PerResource<bool> restarts_on_resize;
   std::optional<bool> restarts_after_kill;  ///< By its own `restartPolicy` and rules, which override the pod's.
