@@ -2,18 +2,22 @@
 
 #include <fmt/core.h>
 #include <netinet/tcp.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include <array>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/redirect_error.hpp>
-#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <charconv>
+#include <functional>
+#include <tuple>
 #include <vector>
 
 #include "platform/http/message.h"
+#include "platform/http/tls_stream.h"
 
 namespace snug::http {
 
@@ -39,6 +43,8 @@ void tune(tcp::socket& socket) {
   set(IPPROTO_TCP, TCP_KEEPIDLE, 10);
   set(IPPROTO_TCP, TCP_KEEPINTVL, 5);
   set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+  error_code closed;
+  std::ignore = socket.non_blocking(true, closed);
   // An exec plugin must not inherit it.
   ::fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
 }
@@ -112,11 +118,34 @@ struct Connection::State : std::enable_shared_from_this<State> {
     }
   }
 
-  Task<> handshake(asio::ssl::stream_base::handshake_type side) {
-    error_code error;
-    co_await tls->async_handshake(side, into(error));
-    const long verdict = SSL_get_verify_result(tls->native_handle());
-    if (error && verdict != X509_V_OK && SSL_get_verify_mode(tls->native_handle()) != SSL_VERIFY_NONE) {
+  /// Tries until it is done or has failed. It always suspends, so that a fast peer cannot hold the thread.
+  Task<Attempt> complete(std::function<Attempt()> step) {
+    Attempt attempt = step();
+    if (!attempt.again_after) {
+      co_await yield();
+    }
+    while (attempt.again_after && !attempt.error) {
+      co_await socket.async_wait(*attempt.again_after, into(attempt.error));
+      if (!attempt.error) {
+        attempt = step();
+      }
+    }
+    co_return attempt;
+  }
+
+  /// By way of the stack, so that a connection that waits holds no buffer.
+  Attempt read_some() {
+    std::array<char, read_size> room;
+    const Attempt attempt = tls ? tls->read(room) : try_read(socket, room);
+    received.append(room.data(), attempt.bytes);
+    return attempt;
+  }
+
+  Task<> handshake() {
+    const Attempt attempt = co_await complete([this] { return tls->handshake(); });
+    const error_code& error = attempt.error;
+    const long verdict = SSL_get_verify_result(tls->handle());
+    if (error && verdict != X509_V_OK && SSL_get_verify_mode(tls->handle()) != SSL_VERIFY_NONE) {
       throw Error(fmt::format("its certificate is not trusted: {}", X509_verify_cert_error_string(verdict)));
     }
     if (error) {
@@ -125,11 +154,10 @@ struct Connection::State : std::enable_shared_from_this<State> {
   }
 
   tcp::socket socket;
-  std::optional<asio::ssl::stream<tcp::socket&>> tls;
+  std::optional<TlsStream> tls;
   asio::steady_timer timer;
   Instant deadline = Instant::max();
   std::string received;
-  std::size_t unfilled = 0;  ///< The room at its end, while a read is under way.
 };
 
 Task<Connection> Connection::open(std::string host, std::string port, Instant deadline) {
@@ -149,19 +177,19 @@ Task<Connection> Connection::open(std::string host, std::string port, Instant de
 }
 
 Task<> Connection::start_client_tls(TlsContext context, std::string peer) {
-  SSL* ssl = state_->tls.emplace(state_->socket, SSL_new(context.get())).native_handle();
+  SSL* ssl = state_->tls.emplace(state_->socket, context, TlsStream::Side::client).handle();
   if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), peer.c_str()) != 1) {
     SSL_set_hostflags(ssl, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     if (SSL_set1_host(ssl, peer.c_str()) != 1 || SSL_set_tlsext_host_name(ssl, peer.c_str()) != 1) {
       throw Error(fmt::format("\"{}\" cannot be a certificate's name", peer));
     }
   }
-  return state_->handshake(asio::ssl::stream_base::client);
+  return state_->handshake();
 }
 
 Task<> Connection::start_server_tls(TlsContext context) {
-  state_->tls.emplace(state_->socket, SSL_new(context.get()));
-  return state_->handshake(asio::ssl::stream_base::server);
+  state_->tls.emplace(state_->socket, context, TlsStream::Side::server);
+  return state_->handshake();
 }
 
 Task<bool> Connection::receive() {
@@ -169,19 +197,11 @@ Task<bool> Connection::receive() {
   if (timed_out()) {
     throw Error("timed out");
   }
-  const std::size_t kept = state.received.size();
-  state.received.resize(kept + read_size);
-  state.unfilled = read_size;
-  const auto room = asio::buffer(state.received) + kept;
-  error_code error;
-  const std::size_t count = co_await (state.tls ? state.tls->async_read_some(room, into(error))
-                                                : state.socket.async_read_some(room, into(error)));
-  state.received.resize(kept + count);
-  state.unfilled = 0;
-  if (error == asio::error::eof || error == asio::ssl::error::stream_truncated) {
+  const Attempt attempt = co_await state.complete([&state] { return state.read_some(); });
+  if (attempt.error == asio::error::eof) {
     co_return false;
   }
-  state.check(error);
+  state.check(attempt.error);
   co_return true;
 }
 
@@ -190,10 +210,10 @@ std::string& Connection::received() { return state_->received; }
 Task<> Connection::send(std::string_view bytes) {
   State& state = *state_;
   while (!bytes.empty()) {
-    error_code error;
-    bytes.remove_prefix(co_await (state.tls ? state.tls->async_write_some(asio::buffer(bytes), into(error))
-                                            : state.socket.async_write_some(asio::buffer(bytes), into(error))));
-    state.check(error);
+    const Attempt attempt = co_await state.complete(
+        [&state, &bytes] { return state.tls ? state.tls->write(bytes) : try_write(state.socket, bytes); });
+    state.check(attempt.error);
+    bytes.remove_prefix(attempt.bytes);
   }
 }
 
@@ -206,8 +226,8 @@ bool Connection::timed_out() const { return state_->timed_out(); }
 
 bool Connection::quiet() const {
   char byte = 0;
-  return state_->received.size() == state_->unfilled &&
-         ::recv(state_->socket.native_handle(), &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN;
+  return state_->received.empty() && ::recv(state_->socket.native_handle(), &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 &&
+         errno == EAGAIN;
 }
 
 Task<> Connection::linger() {

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
+#include <deque>
+#include <list>
 
 #include "platform/http/connection.h"
 #include "platform/http/wire.h"
@@ -19,6 +20,12 @@ namespace {
 /// How long a refused client has to read why.
 constexpr Duration parting_time = 1s;
 
+/// Refused clients hold memory too, so in a flood they lose their parting time.
+constexpr std::size_t most_parting = 128;
+
+struct Session;
+using Sessions = std::list<std::shared_ptr<Session>>;
+
 struct Session {
   enum class Phase : std::uint8_t { handshake, idle, reading, writing, parting };
 
@@ -29,26 +36,36 @@ struct Session {
     }
   }
 
-  /// Ends what it is waiting for. It then answers 429, if a request is under way.
-  void displace(std::string why) {
-    displaced = std::move(why);
-    buffered = 0;
-    connection.set_deadline(steady_now());
-  }
-
-  bool active() const { return !displaced && phase != Phase::parting; }
-
   Connection connection;
+  Sessions* list = nullptr;  ///< The one that it is in, if any.
+  Sessions::iterator place;
   Phase phase = Phase::handshake;
-  Instant waiting_since = steady_now();
   std::size_t buffered = 0;
   bool answered = false;
   std::optional<std::string> displaced;
 };
 
+/// A whole request, and then its answer.
+struct Exchange {
+  Incoming message;
+  std::string wire;
+  Signal answered;
+};
+
+std::size_t bytes_of(const Incoming& message) {
+  return message.body.size() + (message.headers.size() * sizeof(Headers::value_type));
+}
+
+void move_to(Sessions& list, Session& session) {
+  if (session.list != nullptr) {
+    list.splice(list.end(), *session.list, session.place);
+    session.list = &list;
+  }
+}
+
 }  // namespace
 
-struct Server::State {
+struct Server::State : std::enable_shared_from_this<State> {
   State(const Executor& loop, ServerOptions chosen, Handler answer)
       : executor(loop), options(std::move(chosen)), handler(std::move(answer)), listener(loop, options.address) {}
 
@@ -57,7 +74,8 @@ struct Server::State {
       try {
         const auto session = std::make_shared<Session>(Session{co_await self->listener.accept()});
         self->make_room();
-        self->sessions.push_back(session);
+        session->list = &self->awaited;
+        session->place = self->awaited.insert(self->awaited.end(), session);
         spawn(self->executor, serve(self, session));
         continue;
       } catch (const Error& error) {
@@ -72,28 +90,38 @@ struct Server::State {
 
   void make_room() {
     const std::size_t limit = options.limits.connections;
-    const auto is_active = [](const auto& session) { return session->active(); };
-    if (static_cast<std::size_t>(std::ranges::count_if(sessions, is_active)) >= limit) {
-      const auto longest_wait = [](const auto& each) { return std::pair(!each->active(), each->waiting_since); };
-      std::ranges::min(sessions, {}, longest_wait)->displace(fmt::format("more than {} connections", limit));
+    if (awaited.size() + in_line.size() >= limit && !awaited.empty()) {
+      displace(*awaited.front(), fmt::format("more than {} connections", limit));
     }
-    // Refused clients hold memory too, so in a flood they lose their parting time.
-    if (sessions.size() >= 2 * limit) {
-      const auto oldest = std::ranges::find_if_not(sessions, is_active);
-      (*oldest)->connection.close();
-      sessions.erase(oldest);
+    while (parting.size() > most_parting) {
+      parting.front()->connection.close();
+      forget(*parting.front());
     }
   }
 
-  void charge(Session& session, std::size_t bytes) {
-    session.buffered = bytes;
-    std::size_t total = 0;
-    for (const auto& each : sessions) {
-      total += each->buffered;
+  /// Ends what it is waiting for. It then answers 429, if a request is under way.
+  void displace(Session& session, std::string why) {
+    session.displaced = std::move(why);
+    hold(session, 0);
+    session.connection.set_deadline(steady_now());
+    move_to(parting, session);
+  }
+
+  static void forget(Session& session) {
+    if (Sessions* list = std::exchange(session.list, nullptr)) {
+      list->erase(session.place);
     }
-    if (total > options.limits.buffered_bytes) {
-      std::ranges::max(sessions, {}, &Session::buffered)
-          ->displace(fmt::format("more than {} bytes of unfinished requests", options.limits.buffered_bytes));
+  }
+
+  void hold(Session& session, std::size_t bytes) {
+    buffered = buffered + bytes - std::exchange(session.buffered, bytes);
+  }
+
+  void charge(Session& session, std::size_t bytes) {
+    hold(session, session.list == &awaited ? bytes : 0);
+    if (buffered > options.limits.buffered_bytes) {
+      displace(*std::ranges::max(awaited, {}, &Session::buffered),
+               fmt::format("more than {} bytes of unfinished requests", options.limits.buffered_bytes));
     }
   }
 
@@ -106,11 +134,12 @@ struct Server::State {
     } catch (const Error& error) {
       refusal = self->refusal_after(error, *session);
     }
-    session->buffered = 0;
+    self->hold(*session, 0);
     if (refusal) {
+      move_to(self->parting, *session);
       co_await refuse(*session, *refusal);
     }
-    std::erase(self->sessions, session);
+    forget(*session);
     self->session_ended.notify();
   }
 
@@ -119,9 +148,9 @@ struct Server::State {
     if (session.phase == Session::Phase::handshake) {
       report_handshake(error);
     }
-    const bool awaited =
-        session.phase == Session::Phase::reading || (session.phase == Session::Phase::idle && !session.answered);
-    if (!awaited || !session.connection.timed_out()) {
+    const bool expected = session.phase == Session::Phase::reading ||
+                          (session.phase == Session::Phase::idle && !session.answered && !options.tls);
+    if (!expected || !session.connection.timed_out()) {
       return std::nullopt;
     }
     if (session.displaced) {
@@ -158,23 +187,58 @@ struct Server::State {
     }
     bool keep_alive = true;
     while (keep_alive && co_await await_request(session)) {
-      Incoming message = co_await read_request(session);
-      keep_alive = message.keep_alive && !stopped;
-      const std::string wire = answer(std::move(message), keep_alive);
-      session.buffered = 0;
+      const auto exchange = std::make_shared<Exchange>();
+      exchange->message = co_await read_request(session);
+      hold(session, 0);
+      session.connection.received().shrink_to_fit();
+      co_await take_turn(session, exchange);
+      keep_alive = exchange->message.keep_alive;
       session.answered = true;
-      session.waiting_since = steady_now();
+      move_to(session.displaced ? parting : awaited, session);
       session.enter(Session::Phase::writing, options.limits.request_time);
-      co_await session.connection.send(wire);
+      co_await session.connection.send(exchange->wire);
     }
   }
 
+  /// The API server pools a connection that it dialled for a request that then took another, and may use it much later.
   Task<bool> await_request(Session& session) const {
     if (stopped && session.answered) {
       co_return false;
     }
-    session.enter(Session::Phase::idle, session.answered ? options.limits.idle_time : options.limits.request_time);
+    const bool pooled = (session.answered || options.tls) && !stopped;
+    session.enter(Session::Phase::idle, pooled ? options.limits.idle_time : options.limits.request_time);
     co_return !session.connection.received().empty() || co_await session.connection.receive();
+  }
+
+  /// To answer thousands in one turn of the loop would hold up the watches and the renewal of Leases.
+  Task<> take_turn(Session& session, std::shared_ptr<Exchange> exchange) {
+    const std::size_t bytes = bytes_of(exchange->message);
+    if (!std::exchange(answering, true)) {
+      answer(*exchange, handler);
+      spawn(executor, answer_in_order(shared_from_this()));
+    } else if (line.size() >= options.limits.waiting) {
+      answer(*exchange, options.overflow ? options.overflow : handler);
+    } else if (session.displaced || bytes_in_line + bytes > options.limits.buffered_bytes / 2) {
+      answer(*exchange, handler);
+    } else {
+      move_to(in_line, session);
+      bytes_in_line += bytes;
+      line.push_back(exchange);
+      co_await exchange->answered.wait(Duration::max());
+    }
+  }
+
+  static Task<> answer_in_order(std::shared_ptr<State> self) {
+    Pace pace;
+    while (!self->line.empty()) {
+      const std::shared_ptr<Exchange> exchange = self->line.front();
+      self->line.pop_front();
+      self->bytes_in_line -= bytes_of(exchange->message);
+      self->answer(*exchange, self->handler);
+      exchange->answered.notify();
+      co_await pace.step();
+    }
+    self->answering = false;
   }
 
   Task<Incoming> read_request(Session& session) {
@@ -192,7 +256,7 @@ struct Server::State {
       if (message.complete) {
         co_return std::move(message);
       }
-      charge(session, message.body.size());
+      charge(session, bytes_of(message));
       if (message.has_head && !std::exchange(invited, true) && header(message.headers, "Expect") == "100-continue") {
         co_await connection.send("HTTP/1.1 100 Continue\r\n\r\n");
       }
@@ -202,31 +266,37 @@ struct Server::State {
     }
   }
 
-  std::string answer(Incoming message, bool keep_alive) const {
+  void answer(Exchange& exchange, const Handler& by) const {
+    Incoming& message = exchange.message;
     const Request request{std::move(message.method), std::move(message.path), std::move(message.headers),
                           std::move(message.body)};
     Response response{.status = 503, .body = "shutting down\n"};
     try {
-      if (handler) {
-        response = handler(request);
+      if (by) {
+        response = by(request);
       }
     } catch (const std::exception& error) {
       log::error("a request failed", {{"path", request.without_query()}, {"error", error.what()}});
       response = {.status = 500, .body = "internal error\n"};
     }
-    std::string wire = to_wire(response, keep_alive);
+    message.keep_alive = message.keep_alive && !stopped;
+    exchange.wire = to_wire(response, message.keep_alive);
     if (request.method == "HEAD") {
-      wire.resize(wire.size() - response.body.size());
+      exchange.wire.resize(exchange.wire.size() - response.body.size());
     }
-    return wire;
   }
 
   void stop() {
     stopped = true;
     listener.close();
-    for (const auto& session : sessions) {
-      if (session->phase == Session::Phase::idle && session->answered && session->connection.quiet()) {
+    for (const auto& session : awaited) {
+      if (session->phase != Session::Phase::idle) {
+        continue;
+      }
+      if (session->answered && session->connection.quiet()) {
         session->connection.close();
+      } else {
+        session->enter(Session::Phase::idle, options.limits.request_time);
       }
     }
   }
@@ -236,7 +306,13 @@ struct Server::State {
   Handler handler;
   Listener listener;
   TlsContext tls;
-  std::vector<std::shared_ptr<Session>> sessions;  ///< Oldest first.
+  Sessions awaited;  ///< Those whose client has the next move, the longest wait first.
+  Sessions in_line;
+  Sessions parting;
+  std::size_t buffered = 0;  ///< By all of `awaited`.
+  std::deque<std::shared_ptr<Exchange>> line;
+  std::size_t bytes_in_line = 0;
+  bool answering = false;
   Signal session_ended;
   Instant next_report;
   bool stopped = false;
@@ -249,9 +325,12 @@ Server::Server(const Executor& executor, ServerOptions options, Handler handler)
 
 Server::~Server() {
   state_->handler = nullptr;
+  state_->options.overflow = nullptr;
   state_->stop();
-  for (const auto& session : state_->sessions) {
-    session->connection.close();
+  for (const Sessions* list : {&state_->awaited, &state_->in_line, &state_->parting}) {
+    for (const auto& session : *list) {
+      session->connection.close();
+    }
   }
 }
 
@@ -262,7 +341,7 @@ void Server::set_tls(const ServerTls& tls) { state_->tls = make_context(tls); }
 Task<> Server::drain() {
   const auto state = state_;
   state->stop();
-  while (!state->sessions.empty()) {
+  while (!state->awaited.empty() || !state->in_line.empty() || !state->parting.empty()) {
     co_await state->session_ended.wait(Duration::max());
   }
 }

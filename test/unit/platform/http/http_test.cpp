@@ -4,6 +4,7 @@
 #include "platform/http/client.h"
 #include "platform/http/proxy.h"
 #include "platform/http/server.h"
+#include "platform/http/tls_stream.h"
 #include "test/unit/loopback.h"
 
 namespace snug::test {
@@ -187,6 +188,54 @@ TEST_CASE("slow clients do not starve others") {
   CHECK(served.get().status == 200);
   CHECK_THAT(served.until_closed(slow.front()), StartsWith("HTTP/1.1 429") && Contains("more than 4 connections"));
   CHECK(slow.back().quiet());
+}
+
+TEST_CASE("requests that come together wait for their turn, and those past the limit overflow") {
+  EventLoop loop;
+  const http::Server server(loop.executor(),
+                            {.address = "127.0.0.1:0",
+                             .limits = {.waiting = 3, .request_time = 1h},
+                             .overflow = [](const http::Request&) { return http::Response{.body = "overflow"}; }},
+                            echo);
+  const auto is_answered = [&](http::Connection& connection, std::string_view ending) {
+    connection.received().clear();
+    return loop.run(connection.receive()) && connection.received().ends_with(ending);
+  };
+  std::vector<http::Connection> clients;
+  for (int i = 0; i < 20; ++i) {
+    clients.push_back(loop.run(http::Connection::open("127.0.0.1", std::to_string(server.port()), steady_now() + 1h)));
+    loop.run(clients.back().send("GET /alone HTTP/1.1\r\n\r\n"));
+    REQUIRE(is_answered(clients.back(), "GET /alone "));
+  }
+  const std::string request = "GET /together HTTP/1.1\r\n\r\n";
+  loop.run(for_each_concurrently(20, 20, [&](std::size_t index) { return clients[index].send(request); }));
+  int in_turn = 0;
+  for (http::Connection& client : clients) {
+    if (is_answered(client, "GET /together ")) {
+      ++in_turn;
+    } else {
+      CHECK_THAT(client.received(), EndsWith("overflow"));
+    }
+  }
+  CHECK(in_turn >= 4);
+  CHECK(in_turn < 20);
+}
+
+TEST_CASE("a handshake message may announce only so much, however it is cut into records") {
+  using namespace std::string_literals;
+  const auto record = [](char type, const std::string& content) {
+    return type + "\3\1\0"s + static_cast<char>(content.size()) + content;
+  };
+  const auto admits = [](const std::string& bytes) {
+    http::HelloLimit limit;
+    return std::ranges::all_of(bytes, [&](const char& each) { return limit.admits({&each, 1}); });
+  };
+  const std::string small = record(22, "\1\0\0\2hi"s);
+  const std::string large = "\1\0\x40\1"s;
+  CHECK(admits(small + record(20, "\1") + record(23, large) + record(22, "\1\0\x40\0"s)));
+  CHECK_FALSE(admits(record(22, large)));
+  CHECK_FALSE(admits(record(22, large.substr(0, 2)) + record(22, "") + record(22, large.substr(2))));
+  CHECK_FALSE(admits(small + record(20, "\1") + record(22, large)));
 }
 
 TEST_CASE("when unfinished requests fill the buffer, the largest is refused") {
