@@ -111,4 +111,10 @@ const Pod* Peers::find(std::string_view uid) const {
   return found != live_.end() && (*found)->uid == uid ? *found : nullptr;
 }
 
+Peers Peers::without_pods() const {
+  Peers sums = *this;
+  sums.live_ = std::vector<const Pod*>();
+  return sums;
+}
+
 }  // namespace snug

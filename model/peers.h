@@ -44,6 +44,9 @@ class Peers {
   /// The live pod with that UID, or null.
   const Pod* find(std::string_view uid) const;
 
+  /// The sums alone, which outlive the pods. It finds none.
+  Peers without_pods() const;
+
  private:
   std::vector<const Pod*> live_;  ///< By UID.
   ByName<std::vector<Cohort>> cohorts_;

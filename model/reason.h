@@ -91,6 +91,7 @@ enum class Reason : std::uint8_t {
   no_room,
   pinned_to_node,
   admission_down,
+  outside_webhook,
   replacement_unchanged,
   replacement_refused,
   cache_stale,

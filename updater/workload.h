@@ -21,6 +21,7 @@ struct Member {
   const Node* node = nullptr;          ///< Null while it is unscheduled, or if nodes are unknown.
   const PodMemory* memory = nullptr;   ///< Null without fresh usage.
   std::vector<const Owner*> owners{};  ///< Its owner chain as far as it is known, nearest first.
+  bool webhook_reaches = true;         ///< Whether the API server would have its replacement reviewed.
 };
 
 /// Of the pod's nearest owner that has one.

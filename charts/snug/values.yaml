@@ -36,6 +36,8 @@ minLimitHistory: ""
 canaryWait: ""
 # metrics-api, kubelet (for clusters without metrics-server) or external.
 usageSource: metrics-api
+# Beside the Kubernetes VPA: its admission controller's Lease as NAME or NAMESPACE/NAME, if flags rename or move it.
+upstreamLeases: []
 
 # Kinds other than Kubernetes' own that a VPA may name, or that stand between it and its pods.
 customOwners:
@@ -73,9 +75,8 @@ annotations: {}
 podLabels: {}
 podAnnotations: {}
 podSecurityContext:
+  # The image's user is 65534. OpenShift refuses a pod that names one, and gives it one of the namespace's.
   runAsNonRoot: true
-  runAsUser: 65534
-  runAsGroup: 65534
   seccompProfile:
     type: RuntimeDefault
 containerSecurityContext:
@@ -138,6 +139,7 @@ admissionController:
     # until some VPA matches them.
     namespaceSelector: {}
     objectSelector: {}
+    # On AKS, {admissions.enforcer/disabled: "true"} lets the webhook size the pods of kube-system too.
     annotations: {}
   # true: snug creates the webhook configuration itself, and `helm uninstall` leaves it behind. It then takes no
   # selectors or annotations.
@@ -177,6 +179,16 @@ networkPolicy:
   # NetworkPolicy egress rules. snug needs the API server, and Prometheus or the kubelets if it reads those.
   # Egress is not limited if empty.
   egress: []
+
+# Under load, the API server queues snug's Lease renewals with every other workload's requests, and a leader that
+# cannot renew stops. This FlowSchema gives them the queue of Kubernetes' own leaders.
+flowSchema:
+  enabled: false
+  priorityLevel: leader-election
+  matchingPrecedence: 250
+
+# The name of a kube-prometheus-stack release. It turns on the three below, with the label that its Prometheus selects.
+prometheusStackRelease: ""
 
 serviceMonitor:
   enabled: false

@@ -159,6 +159,9 @@ Plan plan_for(const Snapshot& snapshot, WorkloadView& view, const UpdaterSetting
   }
   view.workload.paused |= snapshot.cache.namespaces.all().empty() && reports(vpa, Reason::paused);
   view.budget.admission_works = !reports(vpa, Reason::admission_down);
+  for (Member& member : view.workload.members) {
+    member.webhook_reaches = !reports(vpa, Reason::outside_webhook);
+  }
   view.budget.cache_fresh = !reports(vpa, Reason::cache_stale);
   if (reports(vpa, Reason::rate_limited)) {
     view.budget.allowance = settings.rate_limit > 0 ? Allowance{0, 0, 0} : Allowance{.disruptions = 0};

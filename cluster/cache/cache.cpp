@@ -70,7 +70,12 @@ Cache::Cache()
       hpas([this](const Key& key, const Hpa* before, const Hpa* after) {
         announce_above(key.ns, (after ? after : before)->target_ref);
       }),
-      namespaces([this](const Key& key, const auto*, const auto*) { announce_namespace(key.name); }) {}
+      namespaces([this](const Key& key, const auto*, const auto*) { announce_namespace(key.name); }),
+      own_webhooks([this](const Key&, const auto* before, const auto* after) {
+        if (!before || !after || *before != *after) {
+          announce_namespace(own_namespace);
+        }
+      }) {}
 
 std::vector<OwnerRef> Cache::ancestors(const std::string& ns, const std::optional<OwnerRef>& nearest) const {
   std::vector<OwnerRef> chain;
@@ -215,6 +220,9 @@ void Cache::pod_changed(const Key& key, const Pod* before, const Pod* after) {
   announce_above(key.ns, to, last_kill(after) > last_kill(before) ? Urgency::urgent : Urgency::routine);
   if (after && on_pod_without_vpa && vpas_above(key.ns, to).empty()) {
     on_pod_without_vpa(*after);
+  }
+  if (after && on_new_pod && (!before || before->uid != after->uid)) {
+    on_new_pod(*after);
   }
 }
 

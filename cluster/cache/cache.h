@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cluster/cache/store.h"
+#include "cluster/cache/webhook_reach.h"
 #include "model/constraints.h"
 #include "model/node.h"
 #include "model/owner.h"
@@ -51,6 +52,7 @@ class Cache {
   Store<Pdb> pdbs;
   Store<Hpa> hpas;
   Store<Namespace> namespaces;
+  Store<std::vector<WebhookReach>> own_webhooks;  ///< This install's configuration, once it is known.
 
   /// The namespace selector of each of upstream's webhooks that is alive.
   std::vector<Selector> upstream_namespaces;
@@ -65,6 +67,8 @@ class Cache {
   /// The same for each pod that changes while no VPA is above it, and for each eviction. Either may be empty.
   std::function<void(const Pod&)> on_pod_without_vpa;
   std::function<void(const Eviction&)> on_eviction;
+  /// And for each pod that is seen for the first time.
+  std::function<void(const Pod&)> on_new_pod;
 
   /// From the nearest to the top-most. The last may be one that the cache does not have.
   std::vector<OwnerRef> ancestors(const std::string& ns, const std::optional<OwnerRef>& nearest) const;

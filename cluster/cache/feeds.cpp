@@ -76,8 +76,17 @@ Feeds::Feeds(const Executor& executor, const kube::Client& client, const Scope& 
   }
 }
 
-void Feeds::look_for_upstream(const Executor& executor, const kube::Client& client, Duration period) {
-  upstream_.emplace(executor, client, cache_, period);
+void Feeds::look_for_upstream(const Executor& executor, const kube::Client& client, Duration period,
+                              std::vector<Key> leases) {
+  upstream_.emplace(executor, client, cache_, period, std::move(leases));
+}
+
+void Feeds::watch_own_webhook(const Executor& executor, const kube::Client& client, const std::string& name) {
+  webhook_watch_.emplace(
+      executor, client,
+      kube::Collection{.path = kube::path_of("admissionregistration.k8s.io/v1", "", "mutatingwebhookconfigurations"),
+                       .field_selector = "metadata.name=" + name},
+      mirror(cache_.own_webhooks, Decoder<std::vector<WebhookReach>>{decode_webhook_reach}));
 }
 
 void Feeds::watch_pressure_events(const Executor& executor, const kube::Client& client, const Scope& scope) {
@@ -89,8 +98,8 @@ void Feeds::watch_pressure_events(const Executor& executor, const kube::Client& 
 bool Feeds::synced() const {
   // Events tell what caused a kill, so the first plan waits for them. But snug also works if it may not read them.
   const auto tried = [](const kube::Watch& watch) { return watch.synced() || watch.last_error(); };
-  return (!upstream_ || upstream_->synced()) && std::ranges::all_of(event_watches_, tried) &&
-         std::ranges::all_of(watches_, &kube::Watch::synced);
+  return (!upstream_ || upstream_->synced()) && (!webhook_watch_ || tried(*webhook_watch_)) &&
+         std::ranges::all_of(event_watches_, tried) && std::ranges::all_of(watches_, &kube::Watch::synced);
 }
 bool Feeds::fresh() const { return std::ranges::all_of(watches_, &kube::Watch::fresh); }
 

@@ -32,7 +32,10 @@ class Feeds {
  public:
   Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache);
 
-  void look_for_upstream(const Executor& executor, const kube::Client& client, Duration period);
+  void look_for_upstream(const Executor& executor, const kube::Client& client, Duration period,
+                         std::vector<Key> leases);
+
+  void watch_own_webhook(const Executor& executor, const kube::Client& client, const std::string& name);
 
   void watch_pressure_events(const Executor& executor, const kube::Client& client, const Scope& scope);
 
@@ -51,6 +54,7 @@ class Feeds {
   Cache& cache_;
   std::list<kube::Watch> watches_;
   std::list<kube::Watch> event_watches_;
+  std::optional<kube::Watch> webhook_watch_;
   CustomOwners custom_owners_;
   std::optional<UpstreamProbe> upstream_;
 };

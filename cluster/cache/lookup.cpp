@@ -106,6 +106,15 @@ bool upstream_acts_in(const Cache& cache, const std::string& ns) {
                              [&](const Selector& covered) { return !space || matches(covered, space->labels); });
 }
 
+bool webhook_reaches(const Cache& cache, const Pod& pod) {
+  const Namespace* space = cache.namespaces.find({.name = pod.key.ns});
+  const auto reaches = [&](const WebhookReach& reach) {
+    return (!space || matches(reach.namespaces, space->labels)) && matches(reach.objects, pod.labels);
+  };
+  return std::ranges::all_of(std::views::values(cache.own_webhooks.all()),
+                             [&](const auto& webhooks) { return std::ranges::any_of(webhooks, reaches); });
+}
+
 bool upstream_recommends(const Cache& cache, const Vpa& vpa, Time now) {
   // It rewrites the status on most of its one-minute passes, though not while every figure is at a bound.
   constexpr Duration three_passes = std::chrono::minutes(3);

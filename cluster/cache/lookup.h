@@ -32,6 +32,9 @@ bool in_one_chain(const Cache& cache, const std::string& ns, const OwnerRef& a, 
 /// Whether upstream's webhook and updater are still at work in that namespace.
 bool upstream_acts_in(const Cache& cache, const std::string& ns);
 
+/// Whether the selectors of snug's webhook, as they are stored, take in a pod like this one. True if they are unknown.
+bool webhook_reaches(const Cache& cache, const Pod& pod);
+
 /// Whether upstream's recommender seems to be still at work on this VPA.
 bool upstream_recommends(const Cache& cache, const Vpa& vpa, Time now);
 

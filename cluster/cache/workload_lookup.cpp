@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cluster/cache/lookup.h"
-#include "cluster/cache/neighbours.h"
 
 namespace snug {
 namespace {
@@ -28,48 +27,32 @@ const Owner* counting_owner(const std::vector<const Owner*>& owners) {
 
 }  // namespace
 
-WorkloadLookup::WorkloadLookup(const Cache& cache, const Vpa& vpa, const Settings& flags, Time now)
+WorkloadLookup::WorkloadLookup(const Cache& cache, const Vpa& vpa, const Settings& flags, Time now,
+                               std::shared_ptr<const Census> census)
     : settings(settings_for(vpa, flags)),
       hpas(hpas_of(cache, vpa)),
       paused(paused_until(cache, vpa) > now),
       cache_(cache),
       vpa_(vpa),
-      now_(now) {}
+      now_(now),
+      census_(std::move(census)) {}
 
 Terms WorkloadLookup::terms_for(const Pod& pod) const {
   return {pod,  vpa_,  settings, now_, pod_template_for(cache_, vpa_, pod), cache_.limit_ranges_in(vpa_.key.ns),
           hpas, paused};
 }
 
-const WorkloadLookup::Shared& WorkloadLookup::shared() const {
-  if (shared_) {
-    return *shared_;
-  }
-  const std::string& ns = vpa_.key.ns;
-  auto& [surroundings, live] = shared_.emplace(Shared{});
-  std::ranges::copy(cache_.quotas.in(ns), std::back_inserter(surroundings.quotas));
-  surroundings.neighbours_need = neighbours_need(cache_, ns, vpa_.target_ref, surroundings.quotas);
-  surroundings.declared_nodes = cache_.declared_nodes;
-  std::vector<Peers::Member> members;
-  for (const Pod* pod : cache_.pods_below(ns, vpa_.target_ref)) {
-    const bool as_the_last = !members.empty() && members.back().pod->owner == pod->owner;
-    members.push_back({pod, as_the_last ? members.back().pod_template : pod_template_for(cache_, vpa_, *pod)});
-    if (is_live(*pod)) {
-      live.push_back(pod);
-    }
-  }
-  surroundings.peers = std::make_shared<Peers>(members, cache_.limit_ranges_in(ns), surroundings.quotas);
-  return *shared_;
-}
-
 Surroundings WorkloadLookup::surroundings_of(const Pod& pod) const {
-  const std::vector<const Pod*>& live = shared().live;
-  Surroundings surroundings = shared().surroundings;
-  const bool placement_exists =
-      !pod.uid.empty() || std::ranges::find(live, pod.placement, &Pod::placement) != live.end();
+  if (!census_) {
+    census_ = take_census(cache_, vpa_);
+  }
+  Surroundings surroundings{
+      .neighbours_need = census_->neighbours_need, .declared_nodes = cache_.declared_nodes, .peers = census_->peers};
+  std::ranges::copy(cache_.quotas.in(vpa_.key.ns), std::back_inserter(surroundings.quotas));
+  const bool placement_exists = !pod.uid.empty() || census_->placements.contains(pod.placement);
   surroundings.nodes = cache_.room_for(pod.placement, placement_exists);
   const Owner* counting = counting_owner(owners_of(cache_, vpa_, pod));
-  surroundings.replicas = std::max(1, counting ? *counting->replicas : static_cast<int>(live.size()));
+  surroundings.replicas = std::max(1, counting ? *counting->replicas : static_cast<int>(census_->live));
   surroundings.surge = counting ? counting->surge : 0;
   return surroundings;
 }

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "cluster/cache/cache.h"
+#include "cluster/cache/census.h"
 #include "model/fit.h"
 
 namespace snug {
@@ -12,8 +13,9 @@ namespace snug {
 /// share is worked out once, when it is first needed. It is good until the caller next suspends.
 class WorkloadLookup {
  public:
-  /// `vpa` may be a changed copy of a cached one, or a stand-in.
-  WorkloadLookup(const Cache& cache, const Vpa& vpa, const Settings& flags, Time now);
+  /// `vpa` may be a changed copy of a cached one, or a stand-in. Without a `census`, it takes its own.
+  WorkloadLookup(const Cache& cache, const Vpa& vpa, const Settings& flags, Time now,
+                 std::shared_ptr<const Census> census = nullptr);
   WorkloadLookup(const WorkloadLookup&) = delete;
   WorkloadLookup& operator=(const WorkloadLookup&) = delete;
 
@@ -25,17 +27,10 @@ class WorkloadLookup {
   const bool paused;
 
  private:
-  struct Shared {
-    Surroundings surroundings;
-    std::vector<const Pod*> live;
-  };
-
-  const Shared& shared() const;
-
   const Cache& cache_;
   const Vpa& vpa_;
   Time now_;
-  mutable std::optional<Shared> shared_;
+  mutable std::shared_ptr<const Census> census_;
 };
 
 }  // namespace snug

@@ -6,7 +6,10 @@
 
 #include "controller/admission/certificate_source.h"
 #include "controller/admission/lease.h"
+#include "controller/admission/limits.h"
 #include "controller/admission/probe.h"
+#include "controller/admission/unsized.h"
+#include "platform/http/open_files.h"
 #include "platform/log/log.h"
 
 namespace snug {
@@ -17,6 +20,19 @@ using namespace std::chrono_literals;
 std::string listen_address(const AdmissionOptions& options) {
   const bool bare_ipv6 = options.bind_address.find(':') != std::string::npos && !options.bind_address.starts_with('[');
   return fmt::format("{}:{}", bare_ipv6 ? "[" + options.bind_address + "]" : options.bind_address, options.port);
+}
+
+/// A burst must leave snug the files that it needs to reach the API server and the kubelets.
+http::ServerLimits server_limits() {
+  constexpr std::size_t other_files = 1024;
+  const std::size_t files = http::allow_open_files(review_limits::connections + other_files);
+  const std::size_t connections = std::min(review_limits::connections, files - std::min(other_files, files / 2));
+  if (connections < review_limits::connections) {
+    log::warning("the limit on open files lets the webhook take fewer connections at once",
+                 {{"files", std::to_string(files)}, {"connections", std::to_string(connections)}});
+  }
+  return {
+      .connections = connections, .waiting = review_limits::waiting, .buffered_bytes = review_limits::buffered_bytes};
 }
 
 bool expired(const KeyPair& pair) {
@@ -44,7 +60,7 @@ Duration Admission::Trouble::next_try(Duration usual) const {
 }
 
 Admission::Admission(const Executor& executor, kube::Client client, AdmissionOptions options, const Scope& scope,
-                     const Cache& cache, const Settings& flags, std::function<bool()> synced, Metrics& metrics)
+                     Cache& cache, const Settings& flags, std::function<bool()> synced, Metrics& metrics)
     : client_(std::move(client)),
       options_(std::move(options)),
       scope_(scope),
@@ -52,7 +68,11 @@ Admission::Admission(const Executor& executor, kube::Client client, AdmissionOpt
       synced_(std::move(synced)),
       reviewer_(cache, flags, {scope, options_.install(), client_.read_only(), synced_}, metrics),
       registration_(client_, options_, scope),
-      server_(executor, {.address = listen_address(options_), .tls = true},
+      server_(executor,
+              {.address = listen_address(options_),
+               .tls = true,
+               .limits = server_limits(),
+               .overflow = [this](const http::Request& request) { return reviewer_.respond(request, now(), true); }},
               [this](const http::Request& request) { return reviewer_.respond(request, now()); }) {
   if (options_.certificates.from_files) {
     supplied_ = read_certificate_files(options_);
@@ -62,6 +82,7 @@ Admission::Admission(const Executor& executor, kube::Client client, AdmissionOpt
   if (client_.read_only()) {
     return;
   }
+  count_unsized_pods(cache, scope_, synced_, metrics);
   spawn(executor, keep_certificate());
   spawn(executor, keep_lease());
   if (options_.certificates.from_files && options_.certificates.reload) {

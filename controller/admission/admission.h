@@ -17,8 +17,8 @@ class Admission {
  public:
   /// `client` must not be guarded by leadership. Throws `std::runtime_error` if the port is taken or supplied
   /// certificates are unusable.
-  Admission(const Executor& executor, kube::Client client, AdmissionOptions options, const Scope& scope,
-            const Cache& cache, const Settings& flags, std::function<bool()> synced, Metrics& metrics);
+  Admission(const Executor& executor, kube::Client client, AdmissionOptions options, const Scope& scope, Cache& cache,
+            const Settings& flags, std::function<bool()> synced, Metrics& metrics);
 
   /// Why it cannot answer yet. This never waits for the probe, which needs a ready replica behind the Service.
   std::optional<std::string> not_ready() const;

@@ -80,18 +80,21 @@ void log_sizing(Json request, const Vpa& vpa, const NewPod& sizing, bool dry_run
 
 }  // namespace
 
-Reviewer::Reviewer(const Cache& cache, const Settings& flags, ReviewSettings settings, Metrics& metrics)
+Reviewer::Reviewer(Cache& cache, const Settings& flags, ReviewSettings settings, Metrics& metrics)
     : cache_(cache),
       flags_(flags),
       settings_(std::move(settings)),
+      censuses_(cache),
       pods_(metrics.counter("vpa_admission_controller_admission_pods_total",
                             "Pods reviewed, by whether a patch was made.")),
+      overflows_(metrics.counter_from_zero("snug_admission_overflows_total",
+                                           "Pods that were allowed as they came, as too many reviews were waiting.")),
       latency_(metrics.histogram(
           "vpa_admission_controller_admission_latency_seconds", "Time taken by one review.",
           {0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30})),
       steps_(metrics.step_latency("vpa_admission_controller")) {}
 
-http::Response Reviewer::respond(const http::Request& request, Time now) const {
+http::Response Reviewer::respond(const http::Request& request, Time now, bool overflowing) const {
   const auto finish = [this, began = Clock::now()](const char* status, const std::string& resource) {
     latency_({{"status", status}, {"resource", resource}}, std::chrono::duration<double>(Clock::now() - began).count());
   };
@@ -114,7 +117,7 @@ http::Response Reviewer::respond(const http::Request& request, Time now) const {
     timer.finished("read_request");
 
     const std::string resource = resource_of(asked);
-    const Ruling ruling = review(asked, resource, now);
+    const Ruling ruling = review(asked, resource, now, overflowing);
     timer.finished("admit");
     std::string body = encode_review(asked, settings_.dry_run ? Ruling{} : ruling);
     timer.finished("build_response");
@@ -130,7 +133,7 @@ http::Response Reviewer::respond(const http::Request& request, Time now) const {
   }
 }
 
-Ruling Reviewer::review(Json request, std::string_view resource, Time now) const {
+Ruling Reviewer::review(Json request, std::string_view resource, Time now, bool overflowing) const {
   if (!request["subResource"].text().empty() || !request["object"].is_object()) {
     return {};
   }
@@ -142,7 +145,11 @@ Ruling Reviewer::review(Json request, std::string_view resource, Time now) const
   }
   Ruling ruling;
   try {
-    ruling = review_pod(request, now);
+    if (overflowing) {
+      overflows_({});
+    } else {
+      ruling = review_pod(request, now);
+    }
   } catch (const std::exception& error) {
     log::error("a pod goes in as it is, as its review failed",
                {{"namespace", request["namespace"].text()}, {"error", error.what()}});
@@ -168,7 +175,7 @@ Ruling Reviewer::review_pod(Json request, Time now) const {
     return {};
   }
   pod = as_arrived(std::move(pod), cache_.limit_ranges_in(ns));
-  const WorkloadLookup workload(cache_, *vpa, flags_, now);
+  const WorkloadLookup workload(cache_, *vpa, flags_, now, censuses_.of(*vpa, now));
   const NewPod sizing = admit(workload.terms_for(pod), workload.surroundings_of(pod));
   std::string patch = pod_patch(request["object"], *vpa, sizing);
   if (annotation_bytes(request["object"]) + patch.size() > review_limits::annotation_bytes) {

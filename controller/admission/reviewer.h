@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cluster/cache/cache.h"
+#include "cluster/cache/census.h"
 #include "cluster/cache/scope.h"
 #include "controller/admission/ruling.h"
 #include "controller/telemetry/metrics.h"
@@ -23,19 +24,22 @@ struct ReviewSettings {
 class Reviewer {
  public:
   /// `flags` outlives it.
-  Reviewer(const Cache& cache, const Settings& flags, ReviewSettings settings, Metrics& metrics);
+  Reviewer(Cache& cache, const Settings& flags, ReviewSettings settings, Metrics& metrics);
 
-  http::Response respond(const http::Request& request, Time now) const;
+  /// While `overflowing`, a pod is allowed as it is.
+  http::Response respond(const http::Request& request, Time now, bool overflowing = false) const;
 
  private:
-  Ruling review(Json request, std::string_view resource, Time now) const;
+  Ruling review(Json request, std::string_view resource, Time now, bool overflowing) const;
   Ruling review_pod(Json request, Time now) const;
   Ruling review_vpa(Json request) const;
 
   const Cache& cache_;
   const Settings& flags_;
   ReviewSettings settings_;
+  mutable RecentCensuses censuses_;
   Counter pods_;
+  Counter overflows_;
   Distribution latency_;
   Distribution steps_;
 };

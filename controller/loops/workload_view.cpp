@@ -53,7 +53,8 @@ WorkloadView::WorkloadView(const Cache& cache, const Vpa& vpa, const Settings& f
     workload.members.push_back({.pod = pod,
                                 .node = cache.node(pod->node),
                                 .memory = memory.empty() ? nullptr : &memory,
-                                .owners = owners_of(cache, vpa, *pod)});
+                                .owners = owners_of(cache, vpa, *pod),
+                                .webhook_reaches = webhook_reaches(cache, *pod)});
   }
   for (const Pdb& pdb : cache.pdbs.in(ns)) {
     budget.pdbs.push_back(&pdb);

@@ -52,7 +52,11 @@ class Controller {
     cache_.own_namespace = own_namespace(client);
     cache_.declared_nodes = options.larger_nodes;
     if (options.leading.recommender.yields_to_upstream) {
-      feeds_.look_for_upstream(executor, client, std::min<Duration>(options.leading.sampling_interval(), 15s));
+      feeds_.look_for_upstream(executor, client, std::min<Duration>(options.leading.sampling_interval(), 15s),
+                               options.upstream_leases);
+    }
+    if (options.leading.update || options.admit) {
+      feeds_.watch_own_webhook(executor, client, options.admission.webhook.config_name);
     }
     if (options.leading.recommend || options.leading.update) {
       feeds_.watch_pressure_events(executor, client, options.scope);

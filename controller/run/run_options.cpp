@@ -25,6 +25,16 @@ Totals read_node_size(std::string_view text) {
   return {.cpu = cpu->as<Millicores>(Rounding::down), .memory = memory->as<Bytes>(Rounding::down)};
 }
 
+Key read_lease_name(std::string_view text) {
+  const auto slash = text.find('/');
+  const std::string_view name = text.substr(slash + 1);
+  if (slash == 0 || name.empty() || name.find('/') != std::string_view::npos) {
+    throw std::invalid_argument(
+        fmt::format("\"{}\" is not a Lease such as vpa-status or kube-system/vpa-status", text));
+  }
+  return {.ns = std::string(slash == std::string_view::npos ? "" : text.substr(0, slash)), .name = std::string(name)};
+}
+
 void declare_general(Flags& flags, RunOptions& options) {
   flags.group("General");
   flags.add("--roles", options.roles, "The roles that this process plays");
@@ -44,6 +54,12 @@ void declare_general(Flags& flags, RunOptions& options) {
             "Usage older than this is unknown; five sampling intervals unless given");
   flags.add("--yield-to-upstream", options.leading.recommender.yields_to_upstream,
             "Hold back wherever upstream's autoscaler seems to be still at work");
+  flags.add({.names = "--upstream-leases",
+             .help = "The Leases that upstream's admission controllers renew, if its flags rename or move them",
+             .type = "[NAMESPACE/]NAME,...",
+             .set = [&options](const std::string& text) {
+               std::ranges::transform(split_list(text), std::back_inserter(options.upstream_leases), read_lease_name);
+             }});
   flags.add("--in-place", options.settings().in_place, "Resize running pods; with false there are no resizes anywhere");
   flags.add("--max-allowed-cpu-boost", options.settings().most_boost,
             "The highest CPU request that a start-up boost gives; 0 is no cap");

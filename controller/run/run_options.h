@@ -22,6 +22,7 @@ struct RunOptions {
   int verbosity = 4;
   Scope scope;
   std::vector<Totals> larger_nodes;
+  std::vector<Key> upstream_leases;
   Duration usage_stale_after{};
 
   kube::ConnectionFlags connection;

@@ -40,6 +40,12 @@ Counter Metrics::counter(const std::string& name, const std::string& help) {
   return [&family](const Labels& labels) { family.Add(as_map(labels)).Increment(); };
 }
 
+Counter Metrics::counter_from_zero(const std::string& name, const std::string& help) {
+  Counter count = counter(name, help);
+  state_->counters.back()->Add({});
+  return count;
+}
+
 Distribution Metrics::histogram(const std::string& name, const std::string& help, std::vector<double> bounds) {
   auto& family = prometheus::BuildHistogram().Name(name).Help(help).Register(state_->registry);
   // The family builds a new histogram for every look-up, and some are observed for each usage sample.

@@ -30,6 +30,8 @@ class Metrics {
   ~Metrics();
 
   Counter counter(const std::string& name, const std::string& help);
+  /// One without labels, which is served as 0 until it counts, so that `increase` sees its first step too.
+  Counter counter_from_zero(const std::string& name, const std::string& help);
   Distribution histogram(const std::string& name, const std::string& help, std::vector<double> bounds);
 
   /// Upstream's `<prefix>_execution_latency_seconds`, whose label is `step`.

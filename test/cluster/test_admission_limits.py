@@ -1,6 +1,7 @@
 """What the webhook answers to clients other than the API server."""
 
 import json
+import resource
 import select
 import socket
 import ssl
@@ -35,6 +36,9 @@ def test_a_request_past_a_limit_is_refused_before_it_is_complete(ns, snug, web):
     assert answer_to(head(5 * MiB + 1)) == (413, f"the body exceeds {5 * MiB} bytes\n")
     assert answer_to(b"POST / HTTP/1.1\r\nLong: " + b"x" * 16 * 1024)[0] == 431
     assert answer_to(b"not HTTP\r\n")[0] == 400
+    with socket.create_connection(("127.0.0.1", snug.webhook_port), timeout=8) as plain:
+        plain.sendall(bytes([22, 3, 1, 0, 4, 1]) + (100_000).to_bytes(3, "big"))  # The start of a huge ClientHello.
+        assert plain.recv(1) in (b"", bytes([21]))
     assert is_sized(ns, web)
 
 
@@ -72,15 +76,16 @@ def test_slow_clients_lose_their_place_and_starve_nobody(ns, snug, web):
             connection.sendall(start)
             return connection
 
-        heavy = [stalled(head(5 * MiB) + b" " * (5 * MiB - 1)) for _ in range(4)]
+        heavy = [stalled(head(5 * MiB) + b" " * (5 * MiB - 1)) for _ in range(13)]
         [first_answered, *_] = eventually(lambda: select.select(heavy, [], [], 0)[0])
-        assert answer(first_answered) == (429, f"more than {16 * MiB} bytes of unfinished requests\n")
+        assert answer(first_answered) == (429, f"more than {64 * MiB} bytes of unfinished requests\n")
         assert is_sized(ns, web)
 
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
         oldest = stalled(head(100))
-        for _ in range(200):
+        for _ in range(4000):
             stack.enter_context(socket.create_connection(("127.0.0.1", snug.webhook_port)))
-        assert answer(oldest) == (429, "more than 128 connections\n")
+        assert answer(oldest) == (429, "more than 4000 connections\n")
         newest = stalled(head(100))
         assert is_sized(ns, web)
         assert answer(newest)[0] == 408

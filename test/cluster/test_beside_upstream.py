@@ -14,7 +14,7 @@ def renewed(seconds_ago):
     return {"renewTime": at.strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
 
 
-def install_upstream(home, covers):
+def install_upstream(home, covers, lease_name="vpa-admission-controller"):
     """Its webhook configuration, whose rules match nothing, and the lease of its admission controller."""
     covered = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": [covers.name]}
     webhook = {
@@ -29,7 +29,7 @@ def install_upstream(home, covers):
     # It keeps the labels of a lease that it takes back from snug.
     metadata = {"labels": {"app.kubernetes.io/managed-by": "snug"}}
     spec = {"holderIdentity": "vpa-admission-controller-7d9c", **renewed(0)}
-    return home.create(manifest("Lease", "vpa-admission-controller", metadata=metadata, spec=spec))
+    return home.create(manifest("Lease", lease_name, metadata=metadata, spec=spec))
 
 
 def write_status_as_upstream(vpa, status):
@@ -62,6 +62,26 @@ def test_snug_holds_back_only_where_upstream_acts_and_only_while_it_does(ns, new
     eventually(lambda: [each.cpu for each in theirs.sizes()] == [400] * 2)
     eventually(lambda: "UpstreamActive" not in vpa.reasons())
     assert ns.pod("new", owner=theirs, dry_run=True).spec_size().cpu == 400
+
+
+def test_a_renamed_lease_draws_a_warning_until_it_is_named(ns, new_namespace, new_installation):
+    home = new_namespace()
+    lease = install_upstream(home, covers=ns, lease_name="vpa-main")
+    vpa = ns.vpa(ns.workload("web", replicas=1))
+    named = [f"{home.name}/vpa-main"]
+    snug = Snug(new_installation(upstreamLeases=named)).start("--roles=updater")
+
+    def warnings():
+        return [line["fix"] for line in snug.logs(configuration=f"vpa-{home.name}")]
+
+    [warning] = eventually(warnings)
+    assert "--upstream-leases" in warning and "UpstreamActive" not in vpa.reasons()
+
+    snug.stop()
+    lease.patch({"spec": renewed(0)})
+    snug.start("--roles=updater", f"--upstream-leases={named[0]}")
+    eventually(lambda: "UpstreamActive" in vpa.reasons())
+    assert len(warnings()) == 1
 
 
 def test_the_recommender_leaves_a_vpa_that_upstream_is_writing(ns, snug):

@@ -76,6 +76,9 @@ std::optional<Cut> Ledger::turn_taken(const Proposal& proposal) const {
 
 std::optional<Cut> Ledger::no_disruption_left(const Proposal& proposal) const {
   const PodView& pod = *proposal.pod;
+  if (proposal.action->kind == Action::Kind::evict && !pod.member.webhook_reaches) {
+    return Cut{.reason = Reason::outside_webhook};
+  }
   if (proposal.action->kind == Action::Kind::evict && !budget_.admission_works) {
     return Cut{.reason = Reason::admission_down};
   }

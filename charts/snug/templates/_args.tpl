@@ -38,6 +38,9 @@
 {{- if ne $.Values.usageSource "metrics-api" }}
 - --usage-source={{ $.Values.usageSource }}
 {{- end }}
+{{- with $.Values.upstreamLeases }}
+- --upstream-leases={{ join "," . }}
+{{- end }}
 
 {{- if $c.elects }}
 - --leader-elect=true
@@ -51,6 +54,9 @@
 {{- if and (has "updater" $c.roles) (include "snug.certificates" $) }}
 - --admission-controller-status-lease-name={{ include "snug.admissionLease" $ }}
 {{- end }}
+{{- if and (without $c.roles "recommender") (include "snug.certificates" $) }}
+- --webhook-config-name={{ include "snug.webhookConfig" $ }}
+{{- end }}
 
 {{- if has "admission" $c.roles }}
 - --status-lease-name={{ include "snug.admissionLease" $ }}
@@ -58,7 +64,6 @@
 {{- $certificates := include "snug.certificates" $ }}
 - --port={{ (first $admission.service.ports).targetPort | int }}
 - --webhook-service={{ include "snug.webhookService" $ }}
-- --webhook-config-name={{ include "snug.webhookConfig" $ }}
 - --register-webhook={{ $admission.registerWebhook }}
 {{- if $admission.registerWebhook }}
 {{- with $admission.mutatingWebhookConfiguration }}

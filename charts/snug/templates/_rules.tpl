@@ -8,11 +8,11 @@
 {{- if and (eq $.Values.usageSource "kubelet") (without $c.roles "admission") }}
 - {apiGroups: [""], resources: [nodes, nodes/metrics], verbs: [get]}
 {{- end }}
-{{- /* These two show whether admission works, and whether another autoscaler is still at work. */}}
-- {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list]}
+{{- /* These two show whether and where admission works, and whether another autoscaler is still at work. */}}
+- {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list, watch]}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: [vpa-admission-controller, {{ include "snug.admissionLease" $ }}]
+  resourceNames: [vpa-admission-controller, {{ include "snug.admissionLease" $ }}{{ range $.Values.upstreamLeases }}, {{ base . | quote }}{{ end }}]
   verbs: [get, list, watch]
 {{- if has "admission" $c.roles }}
 - apiGroups: [admissionregistration.k8s.io]

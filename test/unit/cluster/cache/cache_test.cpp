@@ -209,6 +209,55 @@ TEST_CASE_METHOD(Shop, "upstream recommends while it writes, or while it lives a
   CHECK_FALSE(upstream_recommends(*this, vpa(), noon));
 }
 
+TEST_CASE_METHOD(Shop, "while a workload grows, the pods that are counted for each new one stay few") {
+  RecentCensuses censuses(*this);
+  const Vpa web = vpa();
+  std::shared_ptr<const Census> last;
+  std::size_t counted = 0;
+  constexpr std::size_t replicas = 2000;
+  for (std::size_t present = 0; present < replicas; ++present) {
+    const auto census = censuses.of(web, noon);
+    REQUIRE(census->live >= (present < 64 ? present : present - (present / 16)));
+    counted += std::exchange(last, census) == census ? 0 : census->live;
+    put(web_pod(std::to_string(present)));
+  }
+  CHECK(counted < 20 * replicas);
+}
+
+TEST_CASE_METHOD(Shop, "a shared census outlives its pods, but neither a second nor a kill") {
+  RecentCensuses censuses(*this);
+  const Vpa web = vpa();
+  for (int i = 0; i < 100; ++i) {
+    put(web_pod(std::to_string(i)).with([&](Pod& p) { p.uid = p.key.name; }));
+  }
+  CHECK(censuses.of(web, noon)->live == 100);
+  pods.erase(Pod(web_pod("0")).key);
+  CHECK(censuses.of(web, noon)->live == 100);
+  CHECK(censuses.of(web, noon)->peers->find("0") == nullptr);
+  CHECK(censuses.of(web, noon + 1s)->live == 99);
+  put(web_pod("killed").with([](Pod& p) {
+    p.containers.front().status.last_termination = Termination{.oom_killed = true, .finished = noon};
+  }));
+  CHECK(censuses.of(web, noon + 1s)->live == 100);
+}
+
+TEST_CASE_METHOD(Shop, "the webhook reaches a pod only if its rule and both its selectors take it in") {
+  namespaces.put({.name = "shop"}, {.labels = {{"team", "shop"}}});
+  const auto reaches = [&](const std::string& selectors, const std::string& resource = "pods") {
+    const JsonDocument stored(R"({"webhooks":[{"rules":[{"apiGroups":[""],"operations":["CREATE"],"resources":[")" +
+                              resource + "\"]}]" + selectors + "}]}");
+    own_webhooks.put({.name = "snug"}, decode_webhook_reach(stored.root()));
+    return webhook_reaches(*this, web_pod());
+  };
+  CHECK(webhook_reaches(*this, web_pod()));
+  CHECK(reaches(""));
+  CHECK(reaches(
+      R"(,"namespaceSelector":{"matchLabels":{"team":"shop"}},"objectSelector":{"matchLabels":{"app":"web"}})"));
+  CHECK_FALSE(reaches(R"(,"namespaceSelector":{"matchLabels":{"team":"bank"}})"));
+  CHECK_FALSE(reaches(R"(,"objectSelector":{"matchLabels":{"app":"db"}})"));
+  CHECK_FALSE(reaches("", "services"));
+}
+
 TEST_CASE_METHOD(Shop, "the cache never goes back to before a write, and a relist drops what is gone") {
   const auto handlers = mirror(pods, Decoder<Pod>{decode_pod});
   const auto deliver = [&](const std::string& name, const std::string& version) {
