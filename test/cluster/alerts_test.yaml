@@ -53,6 +53,16 @@ tests:
       - {eval_time: 45m, alertname: SnugCheckpointsFailing}
       - {eval_time: 90m, alertname: SnugCheckpointsFailing, exp_alerts: [{exp_labels: *install}]}
 
+  - name: pods that went unsized, which both replicas count
+    interval: 1m
+    input_series:
+      - {series: 'snug_admission_unsized_pods_total{job="snug-metrics", namespace="snug", pod="a"}', values: 0x20 7x60}
+      - {series: 'snug_admission_unsized_pods_total{job="snug-metrics", namespace="snug", pod="b"}', values: 0x20 7x60}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SnugPodsWentUnsized}
+      - {eval_time: 22m, alertname: SnugPodsWentUnsized, exp_alerts: [{exp_labels: *install}]}
+      - {eval_time: 60m, alertname: SnugPodsWentUnsized}
+
   - name: ordinary waiting needs no person
     interval: 1m
     input_series:

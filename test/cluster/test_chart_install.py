@@ -1,6 +1,9 @@
 """The chart on the real API server."""
 
+import http.client
 import json
+import ssl
+from contextlib import closing
 
 import pytest
 
@@ -54,6 +57,7 @@ def test_install_upgrade_and_uninstall_where_the_crds_already_exist(ns, release)
     notes = release.helm("install", **EVERYTHING_BUILT_IN)
     eventually(lambda: release.ready_replicas() == {release.name: 2})
     assert len({pod["spec"]["nodeName"] for pod in release.home.items("Pod")}) == 2
+    assert "--set prometheusStackRelease=" in notes
     [next_command] = [line.split() for line in notes.splitlines() if "kubectl rollout" in line]
     assert "successfully rolled out" in ns.cluster.kubectl(*next_command[1:])
 
@@ -70,6 +74,50 @@ def test_install_upgrade_and_uninstall_where_the_crds_already_exist(ns, release)
     assert checkpoint.get()["status"] == {"totalSamplesCount": 7} and vpa.get()
     for kind in ("ClusterRole", "ClusterRoleBinding", "MutatingWebhookConfiguration", "Role", "Secret", "Service"):
         assert not ns.api.items(path_of(kind), labelSelector=f"app.kubernetes.io/instance={release.name}")
+
+
+def enforce_as_aks(api, path):
+    """What AKS's admissions enforcer does to every webhook that has not opted out."""
+    stored = api.get(path)
+    if stored["metadata"].get("annotations", {}).get("admissions.enforcer/disabled") != "true":
+        expressions = stored["webhooks"][0]["namespaceSelector"].setdefault("matchExpressions", [])
+        for key, value in (("control-plane", "true"), ("kubernetes.azure.com/managedby", "aks")):
+            if (wanted := {"key": key, "operator": "NotIn", "values": [value]}) not in expressions:
+                expressions.append(wanted)
+    return api.request("PUT", path, stored, fieldManager="admissionsenforcer")["webhooks"]
+
+
+@pytest.mark.parametrize("scoped", [False, True], ids=["all namespaces", "one namespace"])
+def test_on_aks_an_upgrade_neither_conflicts_nor_changes_the_webhook(ns, release, scoped):
+    only_its_own = {"mutatingWebhookConfiguration": {"objectSelector": {"matchLabels": {"test": ns.name}}}}
+    values = dict(vpaObjectNamespace=ns.name if scoped else "", replicas=0, admissionController=only_its_own)
+    path = path_of("MutatingWebhookConfiguration", f"{release.name}-webhook-config")
+    release.helm("install", **values)
+    enforced = enforce_as_aks(ns.api, path)
+
+    release.helm("upgrade", **values)
+    assert ns.api.get(path)["webhooks"] == enforced
+    assert "kubernetes.azure.com/managedby" in json.dumps(enforced[0]["namespaceSelector"])
+
+
+def test_the_flow_schema_takes_snugs_leases_and_nothing_else_out_of_the_common_queue(ns, release):
+    cluster, home = ns.cluster, release.home.name
+    levels = ns.api.items("/apis/flowcontrol.apiserver.k8s.io/v1/prioritylevelconfigurations")
+    names = {each["metadata"]["uid"]: each["metadata"]["name"] for each in levels}
+    tls = ssl.create_default_context(cafile=cluster.authority.certificate)
+
+    def level_of(path):
+        with closing(http.client.HTTPSConnection("127.0.0.1", cluster.port, context=tls, timeout=60)) as connection:
+            connection.request("GET", path, headers={"Authorization": f"Bearer {cluster.token(home, release.name)}"})
+            return names[connection.getresponse().headers["X-Kubernetes-PF-PriorityLevel-UID"]]
+
+    leases = [path_of("Lease", name, home) for name in (release.name, f"{release.name}-admission")]
+    release.helm("install", replicas=0)
+    assert {level_of(each) for each in leases} == {"workload-low"}
+
+    release.helm("upgrade", replicas=0, flowSchema={"enabled": True})
+    eventually(lambda: {level_of(each) for each in leases} == {"leader-election"})
+    assert level_of(path_of("Pod", namespace=ns.name)) == "workload-low"
 
 
 def test_the_webhook_fails_open(ns, release):

@@ -59,6 +59,18 @@ def test_the_service_monitor_selects_the_job_that_the_alerts_ask_about(objects):
     assert all(f'job="{service["metadata"]["name"]}", namespace="snug"' in alert["expr"] for alert in alerts(objects))
 
 
+def test_one_value_gives_what_a_stock_kube_prometheus_stack_selects():
+    objects = render(values={"prometheusStackRelease": "kps", "serviceMonitor": {"labels": {"team": "infra"}}})
+
+    def labels(kind):
+        [found] = of_kind(objects, kind)
+        return found["metadata"]["labels"]
+
+    assert labels("ServiceMonitor")["release"] == labels("PrometheusRule")["release"] == "kps"
+    assert labels("ServiceMonitor")["team"] == "infra" and "team" not in labels("PrometheusRule")
+    assert labels("ConfigMap")["grafana_dashboard"] == "1"
+
+
 @pytest.fixture
 def prometheus(snug, tmp_path):
     """Gives the result of an instant query, from a Prometheus that scrapes snug as the ServiceMonitor would."""

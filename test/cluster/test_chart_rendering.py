@@ -29,6 +29,7 @@ SETUPS = {
         "minLimitHistory": "14d",
         "canaryWait": "1m",
         "usageSource": "kubelet",
+        "upstreamLeases": ["vpa-main", "infra/vpa-second"],
         "admissionController": {"registerWebhook": True},
     },
     "cert-manager": {"admissionController": CERT_MANAGER},
@@ -108,6 +109,21 @@ def test_no_wildcards_and_secrets_and_webhooks_only_by_name(setup):
             assert rule.get("resourceNames") or not {"update", "patch", "delete"} & set(rule["verbs"])
 
 
+@pytest.mark.parametrize("setup", SETUPS)
+def test_the_pods_ask_for_nothing_that_openshifts_restricted_v2_rules_refuse(setup):
+    given_by_openshift = {"runAsUser", "runAsGroup", "fsGroup", "supplementalGroups", "seLinuxOptions"}
+    for deployment in of_kind(render(values=SETUPS[setup]), "Deployment"):
+        pod = deployment["spec"]["template"]["spec"]
+        [container] = pod["containers"]
+        context = pod["securityContext"] | container["securityContext"]
+        assert not given_by_openshift & context.keys()
+        assert context["runAsNonRoot"] and context["allowPrivilegeEscalation"] is False
+        assert (context["capabilities"], context["seccompProfile"]) == ({"drop": ["ALL"]}, {"type": "RuntimeDefault"})
+        assert not any(field.startswith("host") for field in pod)
+        assert all(port["containerPort"] >= 1024 and "hostPort" not in port for port in container["ports"])
+        assert all(volume.keys() == {"name", "secret"} for volume in pod.get("volumes", []))
+
+
 def test_a_dry_run_may_only_read_and_has_no_webhook():
     objects = render(values={"dryRun": True})
 
@@ -152,6 +168,7 @@ def test_cert_manager_issues_for_the_service_and_injects_its_authority():
     assert webhooks["metadata"]["annotations"] == {"cert-manager.io/inject-ca-from": "infra/snug-webhook"}
     assert certificates["snug-webhook"]["dnsNames"] == ["snug-webhook.infra.svc"]
     assert certificates["snug-webhook"]["secretName"] == "snug-tls"
+    assert certificates["snug-webhook"]["privateKey"] == {"algorithm": "ECDSA", "size": 256, "rotationPolicy": "Always"}
     assert {each["issuerRef"]["name"] for each in certificates.values()} == issuers
     assert not of_kind(objects, "Secret")
 
@@ -186,6 +203,7 @@ def test_roles_that_run_apart_agree_on_the_flags_that_they_share():
     for line in given:
         assert all(flag in line for flag in [*shared, "--larger-nodes=8/32Gi"])
         assert re.search("--oom-bump-up-ratio[= ]2", line)
+        assert ("--webhook-config-name=snug-webhook-config" in line) != ("--roles=recommender" in line)
         assert ("--recommender-name" in line) == ("--roles=recommender" in line)
 
 

@@ -42,6 +42,15 @@ groups:
           summary: snug cannot save usage history.
           description: A restart would lose what it has learnt since the last checkpoint. The log gives the cause.
 
+      - alert: SnugPodsWentUnsized
+        expr: max by (namespace, job) (increase(snug_admission_unsized_pods_total{job="snug"}[30m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: 'About {{ $value | printf "%.0f" }} pods started at their template''s size in the last 30 minutes.'
+          description: >-
+            If snug_admission_overflows_total rose, too many came at once: add replicas of snug. Otherwise the API
+            server got no answer in time: check snug_admission_works, snug's CPU and the webhook's timeout.
+
       - alert: SnugWorkloadsNeedAttention
         expr: >-
           max by (namespace, job, reason) (snug_workloads_held{job="snug",

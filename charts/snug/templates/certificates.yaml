@@ -62,5 +62,9 @@ spec:
   dnsNames: [{{ $service }}.{{ .Release.Namespace }}.svc]
   duration: {{ $settings.duration }}
   renewBefore: {{ $settings.renewBefore }}
+  {{- if $settings.createSelfSignedIssuer.enabled }}
+  {{- /* Each pod of a burst costs a handshake, and cert-manager's default, RSA, signs far more slowly. */}}
+  privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Always}
+  {{- end }}
   issuerRef: {{- toYaml $issuer | nindent 4 }}
 {{- end }}

@@ -1,4 +1,6 @@
-{{- $name := include "snug.fullname" . -}}
+{{- $name := include "snug.fullname" . }}
+{{- $stack := .Values.prometheusStackRelease }}
+{{- $selected := ternary dict (dict "labels" (dict "release" $stack)) (empty $stack) -}}
 apiVersion: v1
 kind: Service
 {{ include "snug.metadata" (list . (print $name "-metrics") (dict "labels" (dict "app.kubernetes.io/component" "metrics"))) }}
@@ -10,11 +12,11 @@ spec:
     - {name: metrics, port: {{ .Values.metrics.port | int }}, targetPort: metrics, protocol: TCP}
   selector: {{- include "snug.selectorLabels" . | nindent 4 }}
 
-{{- if .Values.serviceMonitor.enabled }}
+{{- if or $stack .Values.serviceMonitor.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
-{{ include "snug.metadata" (list . $name .Values.serviceMonitor) }}
+{{ include "snug.metadata" (list . $name (merge (deepCopy .Values.serviceMonitor) $selected)) }}
 spec:
   selector:
     matchLabels: {{- include "snug.componentLabels" (list . (dict "component" "metrics")) | nindent 6 }}
@@ -23,17 +25,17 @@ spec:
       interval: {{ .Values.serviceMonitor.interval }}
 {{- end }}
 
-{{- if .Values.prometheusRule.enabled }}
+{{- if or $stack .Values.prometheusRule.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
-{{ include "snug.metadata" (list . $name .Values.prometheusRule) }}
+{{ include "snug.metadata" (list . $name (merge (deepCopy .Values.prometheusRule) $selected)) }}
 spec:
   {{- $own := printf "job=%q, namespace=%q" (print $name "-metrics") .Release.Namespace }}
   {{- .Files.Get "files/alerts.yaml" | replace "job=\"snug\"" $own | trim | nindent 2 }}
 {{- end }}
 
-{{- if .Values.grafanaDashboard.enabled }}
+{{- if or $stack .Values.grafanaDashboard.enabled }}
 ---
 apiVersion: v1
 kind: ConfigMap

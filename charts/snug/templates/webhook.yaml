@@ -25,6 +25,14 @@ spec:
 {{- with .Values.ignoredVpaObjectNamespaces }}
 {{- $namespaces = append $namespaces (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" .) }}
 {{- end }}
+{{- /*
+AKS adds its own namespaces to this selector and so comes to own the field, which fails the next server-side apply.
+So a chart that sets the field tells AKS to leave it alone, and keeps those namespaces out itself.
+*/}}
+{{- if and (or $namespaces $settings.namespaceSelector) (not (hasKey $annotations "admissions.enforcer/disabled")) }}
+{{- $_ := set $annotations "admissions.enforcer/disabled" "true" }}
+{{- $namespaces = append $namespaces (dict "key" "kubernetes.azure.com/managedby" "operator" "NotIn" "values" (list "aks")) }}
+{{- end }}
 {{- $objects := $settings.objectSelector.matchExpressions | default list }}
 {{- $objects = append $objects (dict "key" "app.kubernetes.io/name" "operator" "NotIn" "values" (list "snug")) }}
 ---
