@@ -11,6 +11,7 @@ import yaml
 
 from support import REPOSITORY
 from support.chart import of_kind, render
+from support.history import with_history
 from support.manifests import container
 from support.processes import free_port, http_get, program, run, spawn
 from support.waiting import eventually
@@ -94,7 +95,7 @@ def prometheus(snug, tmp_path):
 
 
 def test_the_dashboard_and_the_alerts_ask_for_series_that_snug_serves(objects, ns, snug, prometheus):
-    web = ns.workload("web", container(cpu="2", memory="64Mi/1Gi"), behaviour=dict(cpu="100m", memory="400Mi"))
+    web = with_history(ns, "web", container(cpu="2", memory="64Mi/1Gi"), cpu="100m", memory="400Mi")
     ns.vpa(web)
     held = ns.workload("held", behaviour=dict(cpu="900m"))
     ns.vpa(held, mode="Recreate", minReplicas=5)

@@ -9,6 +9,8 @@ from urllib.parse import parse_qs
 
 from support.drill import PAST_SAMPLES, pin, pinned
 from support.faulty_proxy import Answer
+from support.handles import size
+from support.history import with_history
 from support.manifests import container
 from support.quantity import Gi, Mi
 from support.waiting import eventually
@@ -17,9 +19,14 @@ from support.waiting import eventually
 def test_no_memory_limit_falls_while_the_metrics_api_fails_in_one_way_after_another(ns, new_drill):
     ns.simulate(metrics_skew=-3600)
     drill = new_drill()
-    first, second = (ns.workload(name, container(memory="1Gi/1Gi"), replicas=1) for name in ("first", "second"))
-    ns.vpa(first, policies=[pinned("256Mi")])
-    second_vpa = ns.vpa(second, policies=[pinned("1Gi")])
+    first, second, kept = (
+        with_history(ns, name, container(memory="1Gi/1Gi"), memory="100Mi", replicas=1)
+        for name in ("first", "second", "kept")
+    )
+    lowering = {"snug.vpa/limits": "Proportional"}
+    ns.vpa(first, policies=[pinned("256Mi")], annotations=lowering)
+    second_vpa = ns.vpa(second, policies=[pinned("1Gi")], annotations=lowering)
+    ns.vpa(kept, policies=[pinned("256Mi")])
 
     def is_for_usage(call):
         return call.path.startswith("/apis/metrics.k8s.io")
@@ -72,6 +79,7 @@ def test_no_memory_limit_falls_while_the_metrics_api_fails_in_one_way_after_anot
 
     ns.simulate(metrics="fresh")
     eventually(lambda: second.sizes()[0].memory_limit == 256 * Mi)
+    assert kept.sizes() == [size("100m", "256Mi/1Gi")], "by default only the request falls"
     drill.finish()
     assert drill.checkpoint()["totalSamplesCount"] > PAST_SAMPLES
 

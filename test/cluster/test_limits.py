@@ -129,10 +129,11 @@ def test_a_guaranteed_pod_keeps_its_size_and_is_told_the_waste_until_fit_leaves_
     assert "snug.vpa/limits" in held(vpa, "GuaranteedWaste")
 
     vpa.annotate(rule("Fit"))
-    twice_the_peak = pytest.approx(1.1 * 2000 * Mi, rel=0.01)
-    eventually(lambda: all_are(web, lambda size: size.memory == size.memory_limit == twice_the_peak))
+    # The recommender publishes a peak rounded up, by 1% and then to 16Mi.
+    least, most = (1.1 * 2 * peak * Mi for peak in (1000, 1026))
+    eventually(lambda: all_are(web, lambda size: least <= size.memory == size.memory_limit <= most))
     new = web.next_pod()
-    assert new.size().memory_limit == twice_the_peak and new["status"]["qosClass"] == "Guaranteed"
+    assert least <= new.size().memory_limit <= most and new["status"]["qosClass"] == "Guaranteed"
     assert not web.history.harm()
 
 

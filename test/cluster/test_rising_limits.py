@@ -3,7 +3,7 @@
 from support.handles import Size
 from support.manifests import container
 from support.quantity import Gi, Mi
-from support.updating import QUICK_ROUNDS, all_are, held, limits
+from support.updating import QUICK_ROUNDS, UPDATER, all_are, held, limits
 from support.waiting import consistently, eventually
 from support.webhook import admitting
 
@@ -61,6 +61,17 @@ def test_one_kill_raises_the_limit_by_a_fifth_and_the_templates_ratio_does_not_m
     eventually(lambda: min(limits(web)) >= 1.2 * Gi)
     consistently(lambda: all_are(web, lambda size: size.memory_limit <= 1.25 * Gi), seconds=5)
     assert 1.2 * Gi <= web.next_pod().size().memory_limit <= 1.25 * Gi
+
+
+def test_a_kill_raises_the_limit_of_a_native_sidecar_in_a_pod_that_never_restarts(ns, snug):
+    proxy = container("proxy", memory="250Mi/250Mi", restartPolicy="Always")
+    job = ns.workload("import", kind="Job", replicas=1, pod_spec={"initContainers": [proxy], "restartPolicy": "Never"})
+    ns.vpa(job, policies=[{"containerName": "proxy"}])
+    snug.start(UPDATER)
+
+    job.oom_kill(job.pods()[0], "proxy")
+
+    eventually(lambda: limits(job, "proxy") == [350 * Mi], timeout=30)
 
 
 def test_a_leak_gains_a_fifth_for_each_kill_until_the_days_cap(ns, snug):

@@ -8,7 +8,17 @@ from support.history import with_history
 from support.manifests import container
 from support.quantity import Gi, Mi
 from support.snug import Snug
-from support.updating import OTHER_RECOMMENDER, QUICK_ROUNDS, UPDATER, all_are, cpus, held, limits, untouched
+from support.updating import (
+    OTHER_RECOMMENDER,
+    QUICK_ROUNDS,
+    UPDATER,
+    all_are,
+    cpus,
+    held,
+    limits,
+    memory_in_use,
+    untouched,
+)
 from support.waiting import consistently, eventually
 from support.webhook import admitting
 
@@ -46,10 +56,12 @@ def test_one_kill_at_a_lowered_limit_gives_every_pod_the_templates_in_one_step(n
     web.oom_kill(web.pods()[0])
 
     assert_returns(web, lambda size: size.memory_limit >= 16 * Gi)
-    given = {Size.of(each.resources["app"]).memory_limit for each in web.history.patches()}
-    assert given <= {16 * Gi, 16 * Gi + Mi}
+    for each in (Size.of(patch.resources["app"]) for patch in web.history.patches()):
+        # The kill raises the target too, and `Proportional` keeps the template's ratio to that.
+        assert each.memory_limit == max(16 * Gi, 8 * each.memory if rule == "Proportional" else 0)
     assert len(web.history.oom_kills()) == 1 and web.history.most_down() == 1
-    held(vpa, "TroubleBelowTemplate")
+    if rule == "Fit":
+        assert "16Gi" in held(vpa, "TroubleBelowTemplate")
 
     snug.restart()
     assert_returns(web, lambda size: size.memory_limit >= 16 * Gi)
@@ -61,14 +73,16 @@ def test_when_the_load_kills_all_pods_at_a_lowered_limit_they_are_soon_back_thou
     old = {pod.uid for pod in web.pods()}
     web.roll_out()
     eventually(lambda: len(web.history.entries("deleted")) == 3 and not old & {pod.uid for pod in web.wait_ready()})
+    eventually(lambda: memory_in_use(ns) == [200 * Mi] * 3)
 
     web.behave(memory="12Gi")
 
     eventually(lambda: min(limits(web)) >= 16 * Gi, timeout=30)
     eventually(lambda: all_are(web, lambda size: size.memory >= 12 * Gi), timeout=30)
-    web.wait_ready()
+    # A pod is Ready before it takes its memory, so only its use shows that its raise has taken.
+    eventually(lambda: memory_in_use(ns) == [12 * Gi] * 3)
     kills = len(web.history.oom_kills())
-    consistently(lambda: len(web.history.oom_kills()) == kills <= 2 * 3, seconds=6)
+    consistently(lambda: 3 <= len(web.history.oom_kills()) == kills <= 2 * 3)
 
 
 def test_an_eviction_for_memory_pressure_above_the_request_returns_the_templates_request(ns, snug):
@@ -106,6 +120,20 @@ def test_an_updater_that_runs_alone_with_its_own_rights_raises_no_limit_for_a_ki
 
     eventually(web.history.restarts)
     consistently(lambda: untouched(web))
+    held(vpa, "NodeOutOfMemory")
+
+
+@pytest.mark.private_cluster()
+def test_a_kill_90_seconds_after_its_node_ran_out_is_the_nodes_for_every_role(ns, new_installation):
+    web = ns.workload("web", container(memory="256Mi/1Gi"), replicas=1, behaviour=dict(memory="200Mi"))
+    vpa = ns.vpa(web)
+    admitting(Snug(new_installation(scope=None)).start())
+    eventually(vpa.recommendation)
+
+    web.oom_kill_by_node(web.pods()[0], seconds_apart=90)
+
+    eventually(web.history.restarts)
+    consistently(lambda: limits(web) == [Gi] and web.next_pod().size().memory_limit == Gi)
     held(vpa, "NodeOutOfMemory")
 
 

@@ -101,7 +101,9 @@ def test_a_memory_limit_falls_in_place_where_kubernetes_allows_it_and_no_refused
         vpa.recommend(cpu="300m", memory="512Mi")
     snug.start(EVICTING, *QUICK_DECREASES)
 
-    eventually(lambda: web.sizes() == [size("300m", "512Mi/512Mi")] * 2 and cpus(db) == [300] * 2)
+    # Memory waits for its first sample, so CPU and memory each have a canary of their own.
+    eventually(lambda: cpus(web) == cpus(db) == [300] * 2)
+    eventually(lambda: web.sizes() == [size("300m", "512Mi/512Mi")] * 2)
     if cluster.minor == 33:
         held(vpas[1], "LimitDecreaseUnsupported")
     eventually(lambda: limits(db) == [(1024 if cluster.minor == 33 else 512) * Mi] * 2)

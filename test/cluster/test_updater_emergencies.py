@@ -117,8 +117,10 @@ def test_kills_raise_only_as_far_as_the_policy_or_one_day_allows(ns, snug):
 
     for vpa, reason in zip(vpas, ["LeakSuspected", "MaxAllowed", "RequestsOnly"]):
         held(vpa, reason)
-    eventually(lambda: limits(leaking) == [4 * Gi])
-    consistently(lambda: limits(leaking) == [4 * Gi] and limits(capped) == [1100 * Mi])
+    # A raise that came while the container was down is repaired by 1Mi more, which the day's cap lets through.
+    at_the_cap = ([4 * Gi], [4 * Gi + Mi])
+    eventually(lambda: limits(leaking) in at_the_cap and limits(capped) == [1100 * Mi])
+    consistently(lambda: limits(leaking) in at_the_cap and limits(capped) == [1100 * Mi])
     assert untouched(fixed) and untouched(off)
 
 

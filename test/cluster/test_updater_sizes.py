@@ -14,7 +14,9 @@ def test_a_memory_limit_stays_above_usage_while_cpu_grows(ns, snug):
     vpa.recommend(cpu="500m", memory="300Mi")
     snug.start(EVICTING, *QUICK_DECREASES)
 
-    eventually(lambda: cpus(web) == [500] * 2 and limits(web) == [1059 * Mi] * 2)  # 900Mi is 85% of that.
+    # Memory waits for its first sample, so CPU and memory each have a canary of their own.
+    eventually(lambda: cpus(web) == [500] * 2)
+    eventually(lambda: limits(web) == [1059 * Mi] * 2)  # 900Mi is 85% of that.
     assert "900Mi in use" in held(vpa, "MemoryInUse")
     assert web.history.most_down() == 0 and not web.history.oom_kills()
 

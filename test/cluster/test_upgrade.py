@@ -12,7 +12,7 @@ from pathlib import Path
 
 import yaml
 
-from support.api import Json
+from support.api import Json, manifest
 from support.handles import Handle, Pod, Size, Vpa, Workload
 from support.history import moved_in_time
 from support.quantity import Mi
@@ -37,6 +37,14 @@ class Sample:
         return size.cpu_limit, size.memory_limit
 
 
+def wait_until_controllers_see(ns, app, pods):
+    """A ReplicaSet adds a pod for each that its controller has not seen yet. A PDB counts from the same cache."""
+    spec = {"selector": {"matchLabels": {"app": app}}, "minAvailable": 1}
+    pdb = ns.create(manifest("PodDisruptionBudget", app, spec=spec))
+    eventually(lambda: pdb.get()["status"]["expectedPods"] == pods)
+    pdb.delete()
+
+
 def load(ns, file):
     """Pods come before their owners, which adopt them."""
     sample = yaml.safe_load(file.read_text())
@@ -45,6 +53,8 @@ def load(ns, file):
     handles, stored = {}, {}
     for body in json.loads(moved_in_time(json.dumps(sample["objects"]), age)):
         body["metadata"]["namespace"] = ns.name
+        if body["kind"] == "ReplicaSet":
+            wait_until_controllers_see(ns, file.stem, sum(each["kind"] == "Pod" for each in sample["objects"]))
         stored[body["kind"]] = body
         handles[body["kind"]] = ns.owner(body) if body["kind"] == "Deployment" else ns.create(body)
     vpa = Vpa(ns.api, handles["VerticalPodAutoscaler"].get())

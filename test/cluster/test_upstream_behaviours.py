@@ -54,7 +54,9 @@ def test_every_container_follows_the_target_in_place_and_a_replacement_gets_it_t
     for wanted in [("400m", "256Mi"), ("50m", "64Mi")]:
         for name in ("app", "worker"):
             vpa.recommend(name, cpu=wanted[0], memory=wanted[1])
-        eventually(lambda: web.sizes("app") == web.sizes("worker") == [size(*wanted)] * 2)
+        # The first target may be acted on before the second is written, and then each has a canary of its own.
+        for name in ("app", "worker"):
+            eventually(lambda: web.sizes(name) == [size(*wanted)] * 2)
     assert not web.history.evictions() and not web.history.restarts()
     assert all(pod.annotations["vpaInPlaceUpdated"] == "true" for pod in web.pods())
     eventually(lambda: ns.events("InPlaceResizedByVPA"))
@@ -237,7 +239,7 @@ def test_a_boost_covers_the_chosen_containers_and_each_ends_in_its_own_time(ns, 
     [pod] = web.pods()
     ready = datetime.fromisoformat(pod.condition("Ready")["lastTransitionTime"])
     assert (datetime.now(timezone.utc) - ready).total_seconds() >= 12
-    assert not [name for name in pod.annotations if name.startswith("vpaCpuStartupBoost/")]
+    eventually(lambda: not [name for name in web.pods()[0].annotations if name.startswith("vpaCpuStartupBoost/")])
 
 
 def test_a_boost_of_the_whole_pod_ends_at_the_original_size_in_mode_off(ns, snug):

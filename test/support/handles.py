@@ -8,6 +8,7 @@ from typing import Any
 
 from support.api import Api, Json, manifest, path_of, path_to
 from support.journal import History
+from support.kubelet.clock import timestamp
 from support.kubelet.pressure import system_oom_event
 from support.manifests import condition, resources
 from support.quantity import Quantity, amount
@@ -149,9 +150,10 @@ class Workload(Handle):
         """Kills once, as a spike between two samples would."""
         self.behave(container, pod, spike=uuid.uuid4().hex)
 
-    def oom_kill_by_node(self, pod: Pod, container: str = "") -> None:
+    def oom_kill_by_node(self, pod: Pod, container: str = "", seconds_apart: int = 0) -> None:
         """Kills once, as a node that has run out of memory would. The Event casts doubt on all kills on that node."""
-        self.api.create(system_oom_event(pod["spec"]["nodeName"]))
+        reported = dict.fromkeys(("firstTimestamp", "lastTimestamp"), timestamp(time.time() - seconds_apart))
+        self.api.create(system_oom_event(pod["spec"]["nodeName"]) | reported)
         # A kubelet reads the kernel's log at once, and its containers' state once a second.
         time.sleep(1)
         self.oom_kill(pod, container)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from support.api import Json
 from support.handles import Handle, Size, Vpa, Workload
+from support.namespace import Namespace
+from support.quantity import byte_count
 from support.waiting import eventually
 
 UPDATER = "--roles=updater"
@@ -13,6 +15,8 @@ EVICTING = "--roles=updater,admission"
 QUICK_DECREASES = ("--decrease-cooldown=0", "--decrease-soak=0")
 #: For a test that is about sizes, and not about the pace at which pods get them.
 QUICK_ROUNDS = (*QUICK_DECREASES, "--canary-wait=0s")
+#: One pod still goes first, for a test that has no need to watch it for the default 30 seconds.
+SHORT_CANARY = "--canary-wait=2s"
 #: The `spec` of a VPA whose targets the test writes, while snug's recommender runs.
 OTHER_RECOMMENDER = {"recommenders": [{"name": "other"}]}
 
@@ -54,6 +58,12 @@ def held(vpa: Vpa, reason: str) -> str:
         return str(condition["message"])
 
     return eventually(message)
+
+
+def memory_in_use(ns: Namespace) -> list[int]:
+    """By each pod's first container, as the metrics API has it."""
+    items = ns.api.items(f"/apis/metrics.k8s.io/v1beta1/namespaces/{ns.name}/pods")
+    return [byte_count(item["containers"][0]["usage"]["memory"]) for item in items]
 
 
 def reserved(pdb: Handle) -> list[str]:

@@ -40,6 +40,7 @@ class Pod:
         self._bound_at = 0.0
         self._deleted_at = 0.0
         self._serving = False
+        self._has_been_ready = False
         self._evicted = False
         self._pressure: PressureEviction | None = None
         self._throttled: set[str] = set()
@@ -201,6 +202,7 @@ class Pod:
         true = {"status": "True"}
         reason = {"Succeeded": "PodCompleted", "Failed": "PodFailed"}.get(self._phase(), "ContainersNotReady")
         ready = true if self._is_ready(clock) else {"status": "False", "reason": reason}
+        self._has_been_ready |= ready is true
         resizing = [fields and true | fields for fields in (resizer.pending, resizer.in_progress)]
         conditions = [
             each for each in self.object["status"].get("conditions", []) if each["type"] not in _OWN_CONDITIONS
@@ -210,6 +212,8 @@ class Pod:
                 continue
             old = condition(self.object, kind)
             since = old["lastTransitionTime"] if old.get("status") == fields["status"] else timestamp(clock.now)
+            if fields is ready and not self._has_been_ready:
+                since = timestamp(self._bound_at - self._node.seems_older_by)
             new = {"type": kind, "lastProbeTime": None, "lastTransitionTime": since, **fields}
             if self._minor < 34:
                 new.pop("observedGeneration", None)

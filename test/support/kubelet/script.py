@@ -36,7 +36,7 @@ class Behaviour:
     #: How long it takes to exit once its pod is deleted, if not the usual.
     stops_in: float | None = None
     ready: bool = True
-    #: Its status dates its start this much earlier, which spares a test the wait.
+    #: Its status dates its start, and its wait to be Ready, this much earlier, which spares a test the wait.
     seems_older_by: float = 0
     #: Each new value is one OOM kill, as by a spike between two samples.
     spike: str = ""
