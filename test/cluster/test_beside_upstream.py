@@ -5,6 +5,7 @@ from datetime import datetime, timedelta, timezone
 from support.api import manifest
 from support.manifests import container
 from support.snug import Snug
+from support.updating import SHORT_CANARY
 from support.waiting import consistently, eventually
 from support.webhook import admitting
 
@@ -51,7 +52,7 @@ def test_snug_holds_back_only_where_upstream_acts_and_only_while_it_does(ns, new
     for each in (vpa, free.vpa(ours)):
         each.recommend(cpu="400m", memory="128Mi")
     for space in (ns, free):
-        admitting(Snug(new_installation(scope=space.name)).start("--roles=updater,admission"))
+        admitting(Snug(new_installation(scope=space.name)).start("--roles=updater,admission", SHORT_CANARY))
     lease.patch({"spec": renewed(0)})
 
     eventually(lambda: "UpstreamActive" in vpa.reasons() and [each.cpu for each in ours.sizes()] == [400] * 2)

@@ -14,6 +14,7 @@ from support.chart import of_kind, render
 from support.history import with_history
 from support.manifests import container
 from support.processes import free_port, http_get, program, run, spawn
+from support.updating import SHORT_CANARY
 from support.waiting import eventually
 
 MONITORING = dict.fromkeys(["serviceMonitor", "prometheusRule", "grafanaDashboard"], {"enabled": True})
@@ -99,7 +100,7 @@ def test_the_dashboard_and_the_alerts_ask_for_series_that_snug_serves(objects, n
     ns.vpa(web)
     held = ns.workload("held", behaviour=dict(cpu="900m"))
     ns.vpa(held, mode="Recreate", minReplicas=5)
-    snug.start("--decrease-cooldown=1s")
+    snug.start("--decrease-cooldown=1s", SHORT_CANARY)
     eventually(lambda: all(size.cpu < 1000 for size in web.sizes()))
     web.oom_kill(web.pods()[0])
     ns.pod("new", owner=web, dry_run=True)

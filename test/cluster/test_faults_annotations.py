@@ -7,6 +7,7 @@ from support.handles import Size
 from support.kubelet.clock import timestamp
 from support.manifests import container
 from support.quantity import Mi
+from support.updating import SHORT_CANARY
 from support.waiting import consistently, eventually
 
 STATE = "snug.vpa/state"
@@ -67,7 +68,7 @@ def test_a_corrupt_record_is_reported_and_kept_and_stops_only_its_own_workload(n
         ns.api.patch(pod.path, {"metadata": {"annotations": {STATE: text}}})
     bounds = [{"minAllowed": {"memory": "512Mi"}}]
     vpas = [ns.vpa(pods, policies=bounds), ns.vpa(by_vpa, policies=bounds, annotations={STATE: "{"})]
-    drill.start()
+    drill.start(SHORT_CANARY)
 
     drill.grow()
 

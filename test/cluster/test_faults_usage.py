@@ -13,6 +13,7 @@ from support.handles import size
 from support.history import with_history
 from support.manifests import container
 from support.quantity import Gi, Mi
+from support.updating import SHORT_CANARY
 from support.waiting import eventually
 
 
@@ -51,7 +52,7 @@ def test_no_memory_limit_falls_while_the_metrics_api_fails_in_one_way_after_anot
     def answer_with(fault):
         drill.proxy.intercept = lambda call: fault(call) if is_for_usage(call) else None
 
-    drill.start("--usage-stale-after=2s", "--decrease-cooldown=0s")
+    drill.start("--usage-stale-after=2s", "--decrease-cooldown=0s", SHORT_CANARY)
     assert limit_after_reads(first) == Gi, "with samples that are an hour old"
 
     answer_with(lambda call: Answer(503))

@@ -3,7 +3,7 @@
 from support.history import A_WEEK, give_history
 from support.manifests import container
 from support.quantity import Mi
-from support.updating import OTHER_RECOMMENDER, QUICK_ROUNDS, all_are, cpus, held, memories
+from support.updating import OTHER_RECOMMENDER, QUICK_ROUNDS, SHORT_CANARY, all_are, cpus, held, memories
 from support.waiting import consistently, eventually
 from support.webhook import admitting
 
@@ -46,7 +46,7 @@ def test_a_request_at_its_night_time_low_returns_to_the_target_when_the_vpa_stop
 
 def test_a_boost_ends_in_its_own_time_after_its_vpa_was_deleted(ns, snug):
     web, vpa = boosted(ns, container(), seconds=6)
-    admitting(snug.start())
+    admitting(snug.start(SHORT_CANARY))
     start_pods(web)
 
     vpa.delete()

@@ -5,6 +5,7 @@ import pytest
 from support import manifests
 from support.api import ApiError, manifest
 from support.handles import size
+from support.updating import SHORT_CANARY
 from support.waiting import consistently, eventually
 
 GROUP = "stand-in.example.com"
@@ -59,7 +60,7 @@ def test_a_rollout_with_a_scale_and_no_template_is_sized_through_its_replica_set
     rollout = custom(ns, "Rollout", "web", scalable=True, size=4, workloadRef={"name": "elsewhere"})
     pods = child(ns, "ReplicaSet", rollout, 4)
     ns.vpa(rollout, mode="Recreate").recommend(cpu="300m", memory="128Mi")
-    snug.start("--roles=updater,admission")
+    snug.start("--roles=updater,admission", SHORT_CANARY)
 
     eventually(lambda: cpus(pods) == [300] * 4)
     assert len(pods.history.evictions()) == 4
@@ -86,7 +87,7 @@ def test_a_database_is_followed_through_a_custom_owner_in_between(ns, snug):
     for index in range(2):
         ns.pod(f"db-{index}", owner=members)
     ns.vpa(database).recommend(cpu="300m", memory="128Mi")
-    snug.start("--roles=updater")
+    snug.start("--roles=updater", SHORT_CANARY)
 
     eventually(lambda: cpus(members) == [300] * 2)
     assert not members.history.evictions()
@@ -110,7 +111,7 @@ def test_an_owner_that_snug_may_not_read_still_has_its_pods_sized(ns, snug):
     database = custom(ns, "Database", "db")
     pods = child(ns, "StatefulSet", database, 2)
     ns.vpa(database).recommend(cpu="300m", memory="128Mi")
-    snug.start("--roles=updater")
+    snug.start("--roles=updater", SHORT_CANARY)
     eventually(lambda: cpus(pods) == [300] * 2)
 
 
@@ -150,7 +151,7 @@ def test_of_two_vpas_on_one_workload_the_older_acts_and_the_newer_says_so(ns, sn
     older, newer = ns.vpa(web, name="a"), ns.vpa(web, name="b")
     older.recommend(cpu="300m", memory="128Mi")
     newer.recommend(cpu="900m", memory="128Mi")
-    snug.start("--roles=updater")
+    snug.start("--roles=updater", SHORT_CANARY)
 
     eventually(lambda: web.sizes() == [size("300m", "128Mi")] * 2 and "OverlappingVPA" in newer.reasons())
     assert len(web.history.patches()) == 2

@@ -6,7 +6,7 @@ from support.api import manifest
 from support.handles import size
 from support.manifests import container
 from support.quantity import Gi, Mi
-from support.updating import EVICTING, QUICK_DECREASES, UPDATER, cpus, held, limits, memories, state
+from support.updating import EVICTING, QUICK_DECREASES, SHORT_CANARY, UPDATER, cpus, held, limits, memories, state
 from support.waiting import consistently, eventually
 from support.webhook import admitting
 
@@ -99,7 +99,7 @@ def test_a_memory_limit_falls_in_place_where_kubernetes_allows_it_and_no_refused
     vpas = [ns.vpa(web), ns.vpa(db, "InPlace")]
     for vpa in vpas:
         vpa.recommend(cpu="300m", memory="512Mi")
-    snug.start(EVICTING, *QUICK_DECREASES)
+    snug.start(EVICTING, *QUICK_DECREASES, SHORT_CANARY)
 
     # Memory waits for its first sample, so CPU and memory each have a canary of their own.
     eventually(lambda: cpus(web) == cpus(db) == [300] * 2)
@@ -159,7 +159,7 @@ def test_harm_after_a_decrease_restores_the_last_good_size_and_keeps_the_others_
     web = ns.workload("web", container(memory="1Gi/1Gi"), replicas=3, behaviour=dict(memory="150Mi"))
     vpa = ns.vpa(web)
     vpa.recommend(cpu="100m", memory="256Mi")
-    snug.start(UPDATER, "--decrease-cooldown=0")
+    snug.start(UPDATER, "--decrease-cooldown=0", SHORT_CANARY)
 
     [first] = eventually(lambda: [pod for pod in web.pods() if pod.size().memory_limit == 256 * Mi])
     held(vpa, "Soaking")
@@ -174,7 +174,7 @@ def test_harm_after_a_decrease_restores_the_last_good_size_and_keeps_the_others_
 def test_increases_go_at_once_decreases_wait_and_a_raise_by_someone_else_stands(ns, snug):
     web = ns.workload("web")
     vpa = ns.vpa(web)
-    snug.start(UPDATER, "--decrease-cooldown=6s")
+    snug.start(UPDATER, "--decrease-cooldown=6s", SHORT_CANARY)
     for cpu in (300, 500):
         vpa.recommend(cpu=f"{cpu}m", memory="128Mi")
         eventually(lambda: cpus(web) == [cpu] * 2)

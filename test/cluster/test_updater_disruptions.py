@@ -7,7 +7,7 @@ from support.handles import size
 from support.manifests import container
 from support.quantity import Mi
 from support.snug import Snug
-from support.updating import EVICTING, UPDATER, cpus, held, memories, reserved, state, untouched
+from support.updating import EVICTING, SHORT_CANARY, UPDATER, cpus, held, memories, reserved, state, untouched
 from support.waiting import consistently, eventually
 
 RESTARTING = container(memory="256Mi/256Mi", restarts_on=["memory"])
@@ -66,7 +66,7 @@ def test_a_drain_that_came_first_keeps_the_budget_and_only_the_free_part_goes_ou
     eventually(lambda: ns.evict(web.wait_ready()[0]) == 201)
     stayers = [pod.name for pod in web.pods() if pod.ready]
     vpa = grow(ns.vpa(web), cpu="300m")
-    snug.start(UPDATER, "--eviction-tolerance=1")
+    snug.start(UPDATER, "--eviction-tolerance=1", SHORT_CANARY)
 
     held(vpa, "PDBExhausted")
     eventually(lambda: [pod.size() for pod in web.pods() if pod.name in stayers] == [size("300m", "256Mi/256Mi")] * 2)
@@ -105,7 +105,7 @@ def test_under_a_pdb_that_cannot_be_trusted_only_the_free_changes_are_made(ns, s
     pdb = ns.pdb(broken, maxUnavailable=1, selector={"matchLabels": {"in": "broken"}})
     eventually(lambda: pdb.condition("DisruptionAllowed")["reason"] == "SyncFailed")
     vpas = [grow(ns.vpa(each), cpu="300m") for each in (twice, broken)]
-    snug.start(EVICTING)
+    snug.start(EVICTING, SHORT_CANARY)
 
     held(vpas[0], "PDBOverlap")
     held(vpas[1], "PDBSyncFailed")

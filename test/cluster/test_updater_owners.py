@@ -5,7 +5,7 @@ from test_targets import child, custom, may_read_stand_ins, owned_by
 from support import manifests
 from support.manifests import container
 from support.quantity import Mi
-from support.updating import EVICTING, cpus, held, memories
+from support.updating import EVICTING, SHORT_CANARY, cpus, held, memories
 from support.waiting import eventually
 
 RESTARTING = container(restarts_on=["memory"])
@@ -46,7 +46,7 @@ def test_the_running_job_of_a_scaled_job_gets_the_free_part_and_is_never_restart
     job = ns.owner(body | {"metadata": body["metadata"] | owned_by(scaler)})
     vpa = ns.vpa(scaler)
     vpa.recommend(cpu="300m", memory="256Mi")
-    snug.start(EVICTING)
+    snug.start(EVICTING, SHORT_CANARY)
 
     held(vpa, "RunningJob")
     eventually(lambda: cpus(job) == [300] * 2)

@@ -4,7 +4,7 @@ from support.api import manifest
 from support.handles import size
 from support.manifests import container
 from support.quantity import Gi, Mi
-from support.updating import EVICTING, QUICK_DECREASES, UPDATER, cpus, held, limits, memories, untouched
+from support.updating import EVICTING, QUICK_DECREASES, SHORT_CANARY, UPDATER, cpus, held, limits, memories, untouched
 from support.waiting import consistently, eventually
 
 
@@ -12,7 +12,7 @@ def test_a_memory_limit_stays_above_usage_while_cpu_grows(ns, snug):
     web = ns.workload("web", container(cpu="100m", memory="2Gi/2Gi"), behaviour=dict(memory="900Mi"))
     vpa = ns.vpa(web)
     vpa.recommend(cpu="500m", memory="300Mi")
-    snug.start(EVICTING, *QUICK_DECREASES)
+    snug.start(EVICTING, *QUICK_DECREASES, SHORT_CANARY)
 
     # Memory waits for its first sample, so CPU and memory each have a canary of their own.
     eventually(lambda: cpus(web) == [500] * 2)
@@ -26,7 +26,7 @@ def test_without_usage_no_memory_limit_falls(ns, snug):
     web = ns.workload("web", container(cpu="100m", memory="512Mi/1Gi"))
     vpa = ns.vpa(web)
     vpa.recommend(cpu="500m", memory="128Mi")
-    snug.start(UPDATER, *QUICK_DECREASES)
+    snug.start(UPDATER, *QUICK_DECREASES, SHORT_CANARY)
 
     eventually(lambda: cpus(web) == [500] * 2)
     held(vpa, "UsageUnknown")
@@ -40,7 +40,7 @@ def test_requests_only_stays_burstable_and_in_place_when_both_targets_pass_the_l
     web = ns.workload("web", container(cpu="100m/500m", memory="128Mi/512Mi"))
     vpa = ns.vpa(web, policies=[{"controlledValues": "RequestsOnly"}])
     vpa.recommend(cpu="2", memory="2Gi")
-    snug.start(EVICTING)
+    snug.start(EVICTING, SHORT_CANARY)
 
     eventually(lambda: web.sizes() == [size("499m/500m", "512Mi/512Mi")] * 2)
     held(vpa, "RequestsOnly")
@@ -111,7 +111,7 @@ def test_sidecars_are_untouched_unless_named_and_an_injected_one_never_causes_a_
         vpa.recommend(cpu=cpu, memory="128Mi")
         for sidecar in ("proxy", "mesh"):
             vpa.recommend(sidecar, cpu="20m", memory="32Mi")
-    snug.start(EVICTING, *QUICK_DECREASES)
+    snug.start(EVICTING, *QUICK_DECREASES, SHORT_CANARY)
 
     eventually(lambda: cpus(owners["plain"]) == cpus(owners["named"]) == [300] * 2)
     eventually(lambda: cpus(owners["named"], "proxy") == cpus(owners["named"], "mesh") == [20] * 2)
@@ -132,7 +132,7 @@ def test_cpu_is_left_to_an_hpa_on_utilisation_even_while_keda_has_deleted_it(ns,
     vpa = ns.vpa(web)
     for each in (vpa, ns.vpa(queue)):
         each.recommend(cpu="700m", memory="256Mi")
-    snug.start(UPDATER)
+    snug.start(UPDATER, SHORT_CANARY)
 
     eventually(lambda: web.sizes() == [size("100m", "256Mi")] * 2 and queue.sizes() == [size("700m", "256Mi")] * 2)
     held(vpa, "HPAConflict")
@@ -174,7 +174,7 @@ def test_a_limit_that_the_process_read_at_start_is_not_lowered_in_place(ns, snug
     vpas = [ns.vpa(reader, "InPlace"), ns.vpa(jvm)]
     for vpa in vpas:
         vpa.recommend(cpu="300m", memory="256Mi")
-    snug.start(EVICTING, *QUICK_DECREASES)
+    snug.start(EVICTING, *QUICK_DECREASES, SHORT_CANARY)
 
     held(vpas[0], "LimitReadAtStart")
     eventually(lambda: reader.sizes() == [size("300m", "256Mi/2Gi")] * 2)

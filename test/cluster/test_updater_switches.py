@@ -7,7 +7,7 @@ import pytest
 from support.api import path_of
 from support.handles import Handle, size
 from support.manifests import container
-from support.updating import EVICTING, QUICK_DECREASES, UPDATER, cpus, held, state, untouched
+from support.updating import EVICTING, QUICK_DECREASES, SHORT_CANARY, UPDATER, cpus, held, state, untouched
 from support.waiting import consistently, eventually
 from support.webhook import admitting
 
@@ -22,7 +22,7 @@ def test_while_paused_pods_grow_and_nothing_shrinks_or_is_disrupted(ns, snug, wh
         each.annotate({"snug.vpa/pause": "true"})
     for vpa in vpas:
         vpa.recommend(cpu="50m", memory="256Mi")
-    snug.start(EVICTING)
+    snug.start(EVICTING, SHORT_CANARY)
 
     eventually(lambda: web.sizes() == [size("200m", "256Mi")] * 2)
     held(vpas[1], "Paused")
@@ -44,7 +44,7 @@ def test_skipped_pods_and_containers_and_those_in_mode_off_stay_as_they_are(ns, 
     for vpa in (ns.vpa(whole, "Recreate"), ns.vpa(part, policies=[{"containerName": "off", "mode": "Off"}])):
         for name in ("app", "log", "cache", "off"):
             vpa.recommend(name, cpu="300m", memory="128Mi")
-    snug.start(EVICTING)
+    snug.start(EVICTING, SHORT_CANARY)
 
     eventually(lambda: cpus(part) == [300] * 2)
     assert cpus(part, "log") == cpus(part, "cache") == cpus(part, "off") == [100] * 2
@@ -55,7 +55,7 @@ def test_eviction_requirements_bind_resizes_too(ns, snug):
     web = ns.workload("web", container(cpu="200m"))
     vpa = ns.vpa(web, evictionRequirements=[{"resources": ["cpu"], "changeRequirement": "TargetHigherThanRequests"}])
     vpa.recommend(cpu="50m", memory="128Mi")
-    snug.start(UPDATER, *QUICK_DECREASES)
+    snug.start(UPDATER, *QUICK_DECREASES, SHORT_CANARY)
     held(vpa, "EvictionRequirements")
     assert untouched(web)
 
@@ -71,7 +71,7 @@ def test_a_boost_ends_in_every_mode_and_one_that_cannot_end_evicts_nothing(ns, s
     vpas = [ns.vpa(each, mode, spec=boost) for each, mode in zip(workloads, ("Off", "Recreate", "InPlaceOrRecreate"))]
     for vpa in vpas:
         vpa.recommend(cpu="200m", memory="128Mi")
-    admitting(snug.start(EVICTING))
+    admitting(snug.start(EVICTING, SHORT_CANARY))
     for each in workloads:
         each.scale(2)
 

@@ -8,7 +8,7 @@ from support.api import manifest
 from support.handles import size
 from support.manifests import container
 from support.quantity import Mi
-from support.updating import EVICTING, QUICK_DECREASES, cpus, untouched
+from support.updating import EVICTING, QUICK_DECREASES, SHORT_CANARY, cpus, untouched
 from support.waiting import consistently, eventually
 
 
@@ -49,7 +49,7 @@ def test_an_eviction_requirement_blocks_scaling_down(ns, snug):
 def test_every_container_follows_the_target_in_place_and_a_replacement_gets_it_too(ns, snug, mode):
     web = ns.workload("web", container(), container("worker"))
     vpa = ns.vpa(web, mode=mode)
-    snug.start(EVICTING, *QUICK_DECREASES)
+    snug.start(EVICTING, *QUICK_DECREASES, SHORT_CANARY)
 
     for wanted in [("400m", "256Mi"), ("50m", "64Mi")]:
         for name in ("app", "worker"):
@@ -146,7 +146,7 @@ def test_a_running_job_is_resized_where_upstream_would_evict_it(ns, snug, kind):
     job = start(ns, kind, "job", 2)
     vpa = ns.vpa(job, "Recreate")
     vpa.recommend(cpu="400m", memory="128Mi")
-    snug.start(EVICTING)
+    snug.start(EVICTING, SHORT_CANARY)
     eventually(lambda: "RunningJob" in vpa.reasons())
     assert untouched(job)
 
@@ -160,7 +160,7 @@ def test_a_daemon_set_is_resized_on_every_node(ns, snug):
         ns.node()
     agent = ns.workload("agent", kind="DaemonSet")
     ns.vpa(agent).recommend(cpu="400m", memory="128Mi")
-    snug.start(EVICTING)
+    snug.start(EVICTING, SHORT_CANARY)
     eventually(lambda: cpus(agent) == [400] * 2)
 
 
@@ -193,7 +193,7 @@ def test_a_replacement_keeps_to_the_limit_range_and_is_then_left_alone(ns, snug,
 def test_requests_follow_the_load(ns, snug, mode):
     web = ns.workload("web", container(cpu="10m", memory="32Mi"), behaviour=dict(cpu="200m", memory="300Mi"))
     ns.vpa(web, mode)
-    snug.start("--in-recommendation-bounds-eviction-lifetime-threshold=5s")
+    snug.start("--in-recommendation-bounds-eviction-lifetime-threshold=5s", SHORT_CANARY)
     eventually(lambda: all(each.cpu >= 200 and each.memory >= 300 * Mi for each in web.sizes()))
 
     web.behave(cpu="900m", memory="1200Mi")
@@ -227,7 +227,7 @@ def test_a_boost_covers_the_chosen_containers_and_each_ends_in_its_own_time(ns, 
     vpa = ns.vpa(web, policies=policies)
     for name in ("app", "slow", "plain"):
         vpa.recommend(name, cpu="200m", memory="128Mi")
-    snug.start(EVICTING)
+    snug.start(EVICTING, SHORT_CANARY)
     web.scale(1)
 
     def sizes():
