@@ -3,6 +3,7 @@
 #include "model/aim.h"
 #include "model/fit/limit_rule.h"
 #include "model/left_alone.h"
+#include "model/quantity.h"
 #include "updater/view/steps.h"
 
 namespace snug::planning {
@@ -13,7 +14,22 @@ Totals own_peak(const Member& member, const Container& container) {
   return {.memory = usage == nullptr ? 0_B : std::max(usage->latest, usage->peak)};
 }
 
-Aimed aimed_for(const Container& container, const Leasts& leasts, const Totals& used, const Terms& terms) {
+/// Trouble and a person's raise keep a limit from falling by its rule, even where the request is at its target.
+template <Unit U>
+void say_why_limit_stays(const Container& container, const Leasts& leasts, U aim, LimitFacts<U> facts,
+                         Remarks& remarks) {
+  facts.least = U{};
+  for (const Least& least : leasts) {
+    const std::optional<U> limit = least.size.limits.of<U>();
+    const bool by_template = least.reason == Reason::trouble_below_template || least.reason == Reason::template_raised;
+    if (by_template && limit && *limit > limit_for(aim, facts)) {
+      remarks.hold(Cut{container.name, U::resource, least.reason, "a limit of at least " + to_string(*limit)});
+    }
+  }
+}
+
+Aimed aimed_for(const Container& container, const Leasts& leasts, const Totals& used, const Terms& terms,
+                Remarks& remarks) {
   const ContainerPolicy& policy = policy_for(terms.vpa, container.name);
   Aimed aimed{.aim = aim_of(container, terms), .least = highest(leasts)};
   for_each_resource([&]<Unit U>(U zero) {
@@ -25,6 +41,9 @@ Aimed aimed_for(const Container& container, const Leasts& leasts, const Totals& 
     }
     const LimitFacts<U> facts = limit_facts(container, terms, limit, or_zero<U>(aimed.least.limits), used.of<U>());
     aimed.limits.of<U>() = limit_for(*aim, facts);
+    if (updates_pods(terms.vpa)) {
+      say_why_limit_stays(container, leasts, *aim, facts, remarks);
+    }
     if (const U due = least_by_rule(facts); due > limit) {
       aimed.limits_due.of<U>() = due;
     }
@@ -44,7 +63,7 @@ void aim(const Given& given, const WorkloadRecord& record, PodView& pod) {
       continue;
     }
     const Leasts leasts = leasts_of(container, terms);
-    pod.aimed[i] = aimed_for(container, leasts, own_peak(pod.member, container), terms);
+    pod.aimed[i] = aimed_for(container, leasts, own_peak(pod.member, container), terms, pod.remarks);
     if (updates_pods(given.vpa)) {
       pod.remarks.hold(cuts_by(leasts, container, terms));
     }

@@ -24,6 +24,17 @@ TEST_CASE("a kill below the template's limit gives every pod that limit at once,
   CHECK(plan(web.tried(), noon + 8 * 24h) == resizes(1));
 }
 
+TEST_CASE("a limit that stays above its rule says why, though the request is at its target") {
+  const Scene web = settled(below_template().killed(noon), noon).restarted(noon + 5s).tried();
+  CHECK(plan(web, noon + 48h) == waits(Reason::trouble_below_template));
+
+  const Scene raised = web.with([](Scene& s) {
+    s.vpa.record.troubles.clear();
+    s.vpa.record.raised["app"] = {.size = {.limits = {.memory = 4_Gi}}, .until = noon + 72h};
+  });
+  CHECK(plan(raised, noon + 48h) == waits(Reason::template_raised));
+}
+
 TEST_CASE("memory pressure on the node returns the memory request") {
   const Scene by_kernel = below_template().killed(noon).with([](Scene& s) { s.node.memory_pressure_at = noon; });
   const Scene by_kubelet = below_template().with_first_pod([](Pod& pod) {
