@@ -134,7 +134,8 @@ admissionController:
         protocol: TCP
   mutatingWebhookConfiguration:
     failurePolicy: Ignore
-    timeoutSeconds: 5
+    # The reviews of a burst wait for each other, and 2,000 take about two seconds of a core.
+    timeoutSeconds: 10
     # Added to the selectors for snug's scope and for its own pods. They apply to VPAs too, and evictions wait
     # until some VPA matches them.
     namespaceSelector: {}

@@ -59,6 +59,7 @@ def test_2000_pods_at_once_are_all_sized_and_those_past_the_limit_are_allowed_an
     pod["metadata"]["ownerReferences"] = [{**web.reference, "controller": True}]
     review = review_of(ns.name, pod).encode()
     tls = ssl.create_default_context(cadata=published_bundle(snug))
+    tls.set_ecdh_curve("prime256v1")  # Python may choose P-384, which takes several times as long.
 
     with ExitStack() as stack:
         connections = [stack.enter_context(connect(snug, tls)) for _ in range(3200)]
