@@ -10,6 +10,7 @@ namespace {
 Least after_trouble(const Container& container, const Template& origin, const Terms& terms) {
   Least least{.reason = Reason::trouble_below_template};
   if (const Trouble* trouble = find_in(terms.record.troubles, container.name)) {
+    least.sign = trouble->sign;
     for_each_resource([&]<Unit U>(U) {
       if (terms.now < trouble->requests.of<U>()) {
         least.size.requests.of<U>() = origin.proven.requests.of<U>();
@@ -98,6 +99,10 @@ Aims for_each_sized(const Terms& terms, const auto& aim_for) {
 
 }  // namespace
 
+std::string describe_least(const std::string& amount, const Least& least) {
+  return "at least " + amount + (least.sign.empty() ? "" : ", since it " + std::string(least.sign));
+}
+
 Leasts leasts_of(const Container& container, const Terms& terms) {
   const Template origin = template_of(container, terms);
   const Resources& has = container.resources;
@@ -173,7 +178,7 @@ std::vector<Cut> cuts_by(const Leasts& leasts, const Container& container, const
       if (least.reason == Reason::hpa_conflict) {
         cuts.push_back({container.name, U::resource, least.reason, "an HPA scales on its utilisation"});
       } else if (request > target) {
-        cuts.push_back({container.name, U::resource, least.reason, "at least " + to_string(*request)});
+        cuts.push_back({container.name, U::resource, least.reason, describe_least(to_string(*request), least)});
       }
     });
   }

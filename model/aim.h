@@ -14,7 +14,11 @@ namespace snug {
 struct Least {
   Resources size;
   Reason reason{};
+  std::string_view sign;  ///< Of trouble, as the record has it.
 };
+
+/// For people: `amount`, and the trouble that calls for it if there was any.
+std::string describe_least(const std::string& amount, const Least& least);
 
 /// All that keeps one container up. Most of them are empty.
 using Leasts = std::array<Least, 5>;

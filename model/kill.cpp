@@ -13,6 +13,17 @@ constexpr Duration same_incident = std::chrono::minutes(2);
 constexpr int by_sigkill = 137;
 constexpr int by_sigterm = 143;
 
+/// The kubelet stops every container of a pod that is deleted or evicted, and the sidecars of one whose work is done.
+bool ended_with_pod(const Pod& pod, const Container& container) {
+  const auto evicted = [](const Container& each) { return each.status.evicted_at.has_value(); };
+  const auto at_work = [](const Container& each) {
+    return each.kind == ContainerKind::regular && !each.status.terminated;
+  };
+  return pod.deleting || (!is_live(pod) && is_restarted(pod, container)) ||
+         std::ranges::any_of(pod.containers, evicted) ||
+         (container.kind == ContainerKind::native_sidecar && std::ranges::none_of(pod.containers, at_work));
+}
+
 }  // namespace
 
 const Termination* last_run(const Container& container) {
@@ -27,8 +38,14 @@ Cause cause_of(const Termination& run, const Pod& pod, const Container& containe
     return by_node ? Cause::node : Cause::limit;
   }
   const bool signalled = run.exit_code == by_sigkill || run.exit_code == by_sigterm;
-  const bool by_resize = pod.record.resize && pod.record.resize->restarts;
-  return container.has_liveness_probe && signalled && !by_resize && is_live(pod) ? Cause::probe : Cause::other;
+  // A run that ended before the latest resize may have been ended by the one before, of which there is no record.
+  const auto& resize = pod.record.resize;
+  const bool by_resize = resize && (resize->restarts || run.finished < resize->sent);
+  return signalled && !by_resize && !ended_with_pod(pod, container) ? Cause::signal : Cause::other;
+}
+
+std::string how_it_ended(const Termination& run) {
+  return run.oom_killed ? "was OOM-killed" : "exited with code " + std::to_string(run.exit_code);
 }
 
 Resources size_during(const Termination& run, const PodRecord& record, const Container& container) {

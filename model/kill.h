@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "model/pod.h"
 #include "model/settings.h"
@@ -15,12 +16,17 @@ const Termination* last_run(const Container& container);
 enum class Cause : std::uint8_t {
   limit,  ///< The kernel, for the container's own memory limit.
   node,   ///< The kernel, since the node itself ran out of memory.
-  probe,  ///< As far as the exit code shows.
+  /// SIGKILL or SIGTERM, which nothing that was done to the pod explains. The sender may be a probe, a person, or the
+  /// kernel with a runtime that failed to say so (containerd/containerd#8180).
+  signal,
   other,
 };
 
 Cause cause_of(const Termination& run, const Pod& pod, const Container& container,
                std::optional<Time> node_out_of_memory);
+
+/// For people, after the container's name. It says no more than the container's status does.
+std::string how_it_ended(const Termination& run);
 
 /// The size under which `run` ended, which a resize may have changed since.
 Resources size_during(const Termination& run, const PodRecord& record, const Container& container);

@@ -117,7 +117,9 @@ enum class Reason : std::uint8_t {
   // What the controller finds.
   usage_source_failing,
   history_unavailable,
+  history_not_found,
   checkpoint_unreadable,
+  policy_ignored,
   overlapping_vpa,
   upstream_active,
 };

@@ -1,5 +1,7 @@
 #include "model/vpa.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -115,6 +117,28 @@ const ContainerPolicy& policy_for(const Vpa& vpa, std::string_view container) {
     }
   }
   return *wildcard;
+}
+
+std::vector<IgnoredPolicy> ignored_policies(const std::vector<ContainerPolicy>& policies) {
+  ByName<std::size_t> counting;
+  for (std::size_t index = 0; index < policies.size(); ++index) {
+    const std::string& name = policies[index].container;
+    if (name == "*" || !counting.contains(name)) {
+      counting[name] = index;
+    }
+  }
+  std::vector<IgnoredPolicy> ignored;
+  for (std::size_t index = 0; index < policies.size(); ++index) {
+    if (const std::size_t counts = counting[policies[index].container]; counts != index) {
+      ignored.push_back({.container = policies[index].container, .ignored = index, .counts = counts});
+    }
+  }
+  return ignored;
+}
+
+std::string to_string(const IgnoredPolicy& policy) {
+  return fmt::format("for \"{}\", containerPolicies[{}] counts and containerPolicies[{}] is ignored", policy.container,
+                     policy.counts, policy.ignored);
 }
 
 bool names_container(const Vpa& vpa, std::string_view container) {

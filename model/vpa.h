@@ -138,6 +138,11 @@ struct Vpa {
   std::optional<Observed> observed;  ///< Missing if another recommender has taken over since it was written.
   WorkloadRecord record;
   std::string record_problem;  ///< Why the stored record could not be read; it is then left as it is.
+  /// The annotations that the stored object lacks. What this has for them is remembered, and has to be written again.
+  struct {
+    bool observed = false;
+    bool record = false;
+  } lacks;
 
   std::int64_t observed_generation = 0;
   Recommendation recommendation;
@@ -164,6 +169,16 @@ bool is_young(const Vpa& vpa, std::string_view container);
 
 /// The first policy with that exact name, else the last `*`, else the defaults.
 const ContainerPolicy& policy_for(const Vpa& vpa, std::string_view container);
+
+/// A policy that has no effect, since another has its name. Both are places in the list.
+struct IgnoredPolicy {
+  std::string container;
+  std::size_t ignored = 0;
+  std::size_t counts = 0;
+};
+
+std::vector<IgnoredPolicy> ignored_policies(const std::vector<ContainerPolicy>& policies);
+std::string to_string(const IgnoredPolicy& policy);
 
 /// Whether a policy has that exact name, which is how a sidecar opts in.
 bool names_container(const Vpa& vpa, std::string_view container);

@@ -55,6 +55,7 @@ struct PastChange {
 struct Trouble {
   PerResource<Time> requests;
   PerResource<Time> limits;
+  std::string sign;  ///< What was last seen, for people: it follows the container's name.
 
   bool operator==(const Trouble&) const = default;
 };

@@ -39,11 +39,11 @@ Classic::Classic(const EstimateSettings& settings)
     : histograms_{.cpu = {Resource::cpu, settings.percentiles.cpu.half_life},
                   .memory = {Resource::memory, settings.percentiles.memory.half_life}} {}
 
-void Classic::add_cpu(Millicores used, Time at) {
-  histograms_.cpu.add(units_of(used) / millicores_per_core, cpu_sample_weight, at);
+void Classic::add_cpu(Millicores used, Time at, int samples) {
+  histograms_.cpu.add(units_of(used) / millicores_per_core, cpu_sample_weight * samples, at);
   first_sample_ = std::min(first_sample_.value_or(at), at);
   last_sample_ = std::max(last_sample_.value_or(at), at);
-  ++samples_;
+  samples_ += samples;
 }
 
 void Classic::add_memory(MemoryWindow& window, Bytes used, Time at, Duration interval) {
@@ -52,6 +52,16 @@ void Classic::add_memory(MemoryWindow& window, Bytes used, Time at, Duration int
 
 void Classic::add_kill(MemoryWindow& window, Bytes needed, Time at, Duration interval) {
   add_peak(window, &MemoryWindow::kill_peak, needed, at, interval);
+}
+
+void Classic::merge(const Classic& other) {
+  histograms_.cpu.merge(other.histograms_.cpu);
+  histograms_.memory.merge(other.histograms_.memory);
+  if (other.first_sample_) {
+    first_sample_ = std::min(first_sample_.value_or(Time::max()), *other.first_sample_);
+  }
+  last_sample_ = std::max(last_sample_, other.last_sample_);
+  samples_ += other.samples_;
 }
 
 void Classic::add_peak(MemoryWindow& window, Bytes MemoryWindow::* kind, Bytes peak, Time at, Duration interval) {

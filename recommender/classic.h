@@ -21,10 +21,11 @@ class Classic {
  public:
   explicit Classic(const EstimateSettings& settings);
 
-  void add_cpu(Millicores used, Time at);
+  void add_cpu(Millicores used, Time at, int samples = 1);
   void add_memory(MemoryWindow& window, Bytes used, Time at, Duration interval);
   /// `needed` includes the bump.
   void add_kill(MemoryWindow& window, Bytes needed, Time at, Duration interval);
+  void merge(const Classic& other);
 
   /// A resource without samples has the basis `unknown`.
   Estimates estimate(const EstimateSettings& settings) const;

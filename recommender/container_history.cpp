@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 /// A kill older than this when first seen may have hit any limit.
 constexpr Duration oldest_kill = 24h;
 constexpr Duration save_interval = 10min;
+/// A probe that fails later than this has found something other than a slow start.
+constexpr Duration slowest_start = 10min;
 
 Time last_sample_in(const CheckpointExtras& facts) { return std::max(facts.last_cpu, facts.last_memory); }
 Time last_event_in(const CheckpointExtras& facts) { return std::max(facts.last_kill, facts.last_eviction); }
@@ -66,11 +68,9 @@ bool ContainerHistory::observe(const Pod& pod, const Container& container, const
   }
   replica.last_run = run->finished;
   facts_.last_run = std::max(facts_.last_run, std::min(run->finished, now + 1h));
-  const Cause cause = cause_of(*run, pod, container, situation.node_out_of_memory);
   if (run->oom_killed) {
+    const Cause cause = cause_of(*run, pod, container, situation.node_out_of_memory);
     add_kill(replica, pod, container, origin, cause == Cause::node, treatment);
-  } else if (cause == Cause::probe && run->finished - run->started <= 10min) {
-    add_slow_start(facts_.needs, container, now);
   }
   return run->oom_killed;
 }
@@ -177,6 +177,19 @@ void ContainerHistory::add_eviction(Bytes used, Time at, const Treatment& treatm
   }
 }
 
+/// The kubelet's Event may arrive before the container has ended, or after it is back.
+void ContainerHistory::add_probe_kill(const Pod& pod, const Container& container, Time at) {
+  const Termination* run = last_run(container);
+  const bool ended = run != nullptr && at <= run->finished;
+  const std::optional<Time> started = ended ? run->started : container.status.running_since;
+  if (at <= last_probe_kill_ || !started || at < *started || at - *started > slowest_start) {
+    return;
+  }
+  last_probe_kill_ = std::min(at, last_seen_ + 1h);
+  const Resources size = ended ? size_during(*run, pod.record, container) : resources_in_force(container);
+  add_slow_start(facts_.needs, size.limits.cpu, last_seen_);
+}
+
 Estimates ContainerHistory::estimate(const Treatment& treatment, const SizeInUse& in_use) const {
   const Estimates classic = classic_.estimate(treatment.settings.estimate);
   return treatment.algorithm == Algorithm::classic ? classic
@@ -224,6 +237,9 @@ void ContainerHistory::load(const Checkpoint& checkpoint, Time now) {
   }
   facts_.needs.kill_cap.until = std::min(facts_.needs.kill_cap.until, now + 24h);
   facts_.week.open = std::min(facts_.week.open, std::optional(std::chrono::ceil<std::chrono::hours>(now)));
+  if (checkpoint.classic == ClassicCheckpoint{}) {
+    infer_histograms(facts_, classic_);
+  }
   infer_missing(facts_, classic_, upstream_wrote);
   facts_.needs.kill_limit.until = std::min(facts_.needs.kill_limit.until, now + Peaks::length);
   summary_ = summarise(facts_.week);
@@ -232,6 +248,46 @@ void ContainerHistory::load(const Checkpoint& checkpoint, Time now) {
   last_seen_ = std::max(last_sample_in(facts_), facts_.last_run);
   saved_at_ = saved_sample_ = last_sample_in(facts_);
   saved_event_ = last_event_in(facts_);
+}
+
+void ContainerHistory::merge(const ContainerHistory& other, Time now) {
+  const CheckpointExtras& theirs = other.facts_;
+  saved_at_ = saved_sample_ = saved_event_ = {};
+  if (facts_.runtime_class && theirs.runtime_class && facts_.runtime_class != theirs.runtime_class) {
+    return;
+  }
+  // Whatever adds up is taken only from a history that began earlier, which after this merge it no longer has.
+  // A stored time has whole seconds.
+  Peaks peaks{.days = theirs.peaks.days, .half_hours = theirs.peaks.half_hours};
+  if (const Time own_start = began(); other.began() < own_start - 1s) {
+    const Duration overlap = std::max(last_sample_in(theirs), own_start) - own_start;
+    peaks = theirs.peaks;
+    peaks.sampled = {.cpu = std::max(peaks.sampled.cpu - overlap, Duration{}),
+                     .memory = std::max(peaks.sampled.memory - overlap, Duration{})};
+    facts_.peaks.cpu_without_peaks = std::max(facts_.peaks.cpu_without_peaks, peaks.cpu_without_peaks);
+    classic_.merge(other.classic_);
+    prepend(facts_.week, theirs.week);
+    facts_.inherited = facts_.inherited || theirs.inherited;
+    facts_.load = is_known(facts_.load) ? facts_.load : theirs.load;
+    facts_.load.deviation = std::max(facts_.load.deviation, theirs.load.deviation);
+    summary_ = summarise(facts_.week);
+  }
+  prepend(facts_.peaks, peaks);
+  snug::merge(facts_.needs, theirs.needs, now);
+  if (theirs.last_kill > facts_.last_kill) {
+    facts_.request_at_kill = theirs.request_at_kill;
+  }
+  for (const auto time : {&CheckpointExtras::last_cpu, &CheckpointExtras::last_memory, &CheckpointExtras::last_kill,
+                          &CheckpointExtras::last_eviction, &CheckpointExtras::last_run}) {
+    facts_.*time = std::max(facts_.*time, theirs.*time);
+  }
+}
+
+/// Only samples of CPU are counted, so a history without any begins with its first hour.
+Time ContainerHistory::began() const {
+  const Week& week = facts_.week;
+  return first_sample().value_or(week.open ? Time(*week.open - std::chrono::hours(week.memory_peaks.size()))
+                                           : Time::max());
 }
 
 bool ContainerHistory::worth_saving(Time now) const {

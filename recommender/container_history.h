@@ -56,6 +56,7 @@ class ContainerHistory {
   void add_sample(const Pod& pod, const UsageSample& sample, const Treatment& treatment);
   void add_past(std::span<const UsageSeries> pods, const Treatment& treatment);
   void add_eviction(Bytes used, Time at, const Treatment& treatment);
+  void add_probe_kill(const Pod& pod, const Container& container, Time at);
 
   /// What the samples say, without the needs.
   Estimates estimate(const Treatment& treatment, const SizeInUse& in_use) const;
@@ -70,6 +71,7 @@ class ContainerHistory {
 
   Checkpoint save() const;
   void load(const Checkpoint& checkpoint, Time now);
+  void merge(const ContainerHistory& other, Time now);
   bool worth_saving(Time now) const;
   void saved(const Checkpoint& checkpoint, Time now);
 
@@ -98,6 +100,7 @@ class ContainerHistory {
   void add_cpu(Replica& replica, Millicores used, Time at);
   void add_memory_peak(Replica& replica, Bytes used);
   void advance_to(Time at);
+  Time began() const;
   std::optional<Bytes> open_memory_peak() const;
 
   std::string name_;
@@ -108,6 +111,7 @@ class ContainerHistory {
   bool daemon_set_ = false;
   bool job_ = false;
   Time last_seen_;
+  Time last_probe_kill_;
 
   /// Where a replica that is new to this process starts, so that nothing counts twice.
   PerResource<Time> loaded_samples_;

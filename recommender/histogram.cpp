@@ -60,6 +60,21 @@ void Histogram::subtract(double value, double weight, Time at) {
   }
 }
 
+void Histogram::merge(const Histogram& other) {
+  const Time reference = std::max(reference_, other.reference_);
+  const double own_scale = std::exp2(half_lives(reference_ - reference, half_life_));
+  const double other_scale = std::exp2(half_lives(other.reference_ - reference, half_life_));
+  for (double& weight : weights_) {
+    weight *= own_scale;
+  }
+  int bucket = other.first_bucket_;
+  for (const double weight : other.weights_) {
+    weight_of(bucket++) += weight * other_scale;
+  }
+  total_ = total_ * own_scale + other.total_ * other_scale;
+  reference_ = reference;
+}
+
 bool Histogram::empty() const { return std::ranges::none_of(weights_, counts); }
 
 std::array<double, 3> Histogram::percentiles(std::array<double, 3> shares) const {

@@ -17,6 +17,8 @@ class Histogram {
 
   void add(double value, double weight, Time at);
   void subtract(double value, double weight, Time at);
+  /// `other` has the same resource and half-life.
+  void merge(const Histogram& other);
 
   bool empty() const;
 

@@ -62,6 +62,13 @@ void History::add_eviction(const Vpa& vpa, std::string_view container, Bytes use
   }
 }
 
+void History::add_probe_kill(const Pod& pod, std::string_view container, Time at) {
+  const Container* killed = find_container(pod, container);
+  if (ContainerHistory* history = find(container); history != nullptr && killed != nullptr) {
+    history->add_probe_kill(pod, *killed, at);
+  }
+}
+
 std::vector<std::string> History::expire(const Vpa& vpa, Time now) {
   std::vector<std::string> expired;
   for (const ContainerHistory& container : containers_) {
@@ -112,9 +119,13 @@ Advice History::recommend(const Vpa& vpa, Time now) const {
 }
 
 void History::load(const Checkpoint& checkpoint, Time now) {
-  ContainerHistory& container = find_or_add(checkpoint.container, now);
-  container = ContainerHistory(checkpoint.container, *settings_, now);
-  container.load(checkpoint, now);
+  ContainerHistory loaded(checkpoint.container, *settings_, now);
+  loaded.load(checkpoint, now);
+  if (ContainerHistory* known = find(checkpoint.container)) {
+    known->merge(loaded, now);
+  } else {
+    find_or_add(checkpoint.container, now) = std::move(loaded);
+  }
 }
 
 std::vector<Checkpoint> History::worth_saving(Time now) const {

@@ -58,6 +58,9 @@ class History {
   /// The kubelet evicted a pod for memory while this container used `used`. Each event counts once.
   void add_eviction(const Vpa& vpa, std::string_view container, Bytes used, Time at);
 
+  /// The kubelet said that it ends this container for a failed probe. An exit code alone does not show that.
+  void add_probe_kill(const Pod& pod, std::string_view container, Time at);
+
   /// Drops containers that no pod has any more and that are long unused. Their checkpoints should be deleted.
   std::vector<std::string> expire(const Vpa& vpa, Time now);
 
@@ -66,7 +69,8 @@ class History {
   /// `vpa` carries the advice last published, which stands while usage is unknown.
   Advice recommend(const Vpa& vpa, Time now) const;
 
-  /// Replaces what is known about that container.
+  /// Adds to what is known about that container. The checkpoint may be an older copy of this very history, or one that
+  /// was restored after this one began.
   void load(const Checkpoint& checkpoint, Time now);
 
   /// The checkpoints to write now: at once after a kill, else every few minutes while samples arrive.

@@ -57,4 +57,34 @@ void infer_missing(CheckpointExtras& facts, const Classic& classic, bool upstrea
   }
 }
 
+void infer_histograms(CheckpointExtras& facts, Classic& classic) {
+  constexpr int samples_an_hour = 60;
+  constexpr std::chrono::days interval{1};
+  const Week& week = facts.week;
+  if (!week.open) {
+    return;
+  }
+  MemoryWindow window;
+  Hour hour = *week.open - std::chrono::hours(week.memory_peaks.size());
+  for (std::size_t index = 0; index < week.memory_peaks.size(); ++index, ++hour) {
+    if (const LogAmount mean = week.cpu_means[index]; mean != 0) {
+      classic.add_cpu(truncated<Millicores>(from_log(mean)), std::min<Time>(hour, facts.last_cpu), samples_an_hour);
+    }
+    if (const LogAmount peak = week.memory_peaks[index]; peak != 0) {
+      classic.add_memory(window, truncated<Bytes>(from_log(peak)), hour, interval);
+    }
+  }
+  if (week.cpu_samples > 0) {
+    classic.add_cpu(truncated<Millicores>(week.cpu_sum / week.cpu_samples), facts.last_cpu);
+  }
+  if (week.memory_peak) {
+    classic.add_memory(window, *week.memory_peak, hour, interval);
+  }
+  if (facts.needs.after_kill > 0_B) {
+    classic.add_kill(window, facts.needs.after_kill, hour, interval);
+  }
+  // What only upstream's histogram knew is gone.
+  facts.peaks.cpu_without_peaks = std::min(facts.peaks.cpu_without_peaks, classic.span());
+}
+
 }  // namespace snug

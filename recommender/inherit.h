@@ -9,4 +9,7 @@ namespace snug {
 /// upstream's, or has only snug's hours. `upstream_wrote` says that the status is newer than snug's annotation.
 void infer_missing(CheckpointExtras& facts, const Classic& classic, bool upstream_wrote);
 
+/// Fills empty histograms from the hours, for a checkpoint that has lost its status and has no copy of it.
+void infer_histograms(CheckpointExtras& facts, Classic& classic);
+
 }  // namespace snug

@@ -63,8 +63,8 @@ Bytes runtime_need(const Container& container, const Template& origin, bool in_r
   return requests.memory > 0_B ? *requests.memory : *limits.memory;
 }
 
-void add_slow_start(Needs& needs, const Container& container, Time at) {
-  if (const auto limit = resources_in_force(container).limits.cpu; limit && needs.probed.limit > 0_m) {
+void add_slow_start(Needs& needs, std::optional<Millicores> limit, Time at) {
+  if (limit && needs.probed.limit > 0_m) {
     needs.start_up.cpu.add(std::min(*limit * 2, std::max(needs.probed.limit, boot_limit)), at);
   }
 }
@@ -105,6 +105,23 @@ void add_kill(Needs& needs, Bytes killed_at, Bytes needed) {
   needs.killed_at = std::max(needs.killed_at, killed_at);
   needs.after_kill = std::max(needs.after_kill, needed);
   needs.kill_hours_left = Week::length;
+}
+
+void merge(Needs& needs, const Needs& other, Time now) {
+  for_each_resource([&]<Unit U>(U) {
+    StartUpPeak<U>& own = needs.start_up.of<U>();
+    const StartUpPeak<U>& theirs = other.start_up.of<U>();
+    own = {std::max(own.latest, theirs.latest), std::max(own.earlier, theirs.earlier),
+           std::max(own.since, theirs.since)};
+  });
+  needs.killed_at = std::max(needs.killed_at, other.killed_at);
+  needs.after_kill = std::max(needs.after_kill, other.after_kill);
+  needs.kill_hours_left = std::max(needs.kill_hours_left, other.kill_hours_left);
+  needs.kill_cap = std::ranges::max(needs.kill_cap, other.kill_cap, {}, &KillCap::until);
+  const KillLimit earlier = std::ranges::min(other.kill_limit, needs.kill_limit, {}, &KillLimit::until);
+  const KillLimit later = other.kill_limit.until > needs.kill_limit.until ? other.kill_limit : needs.kill_limit;
+  needs.kill_limit = {.limit = now < earlier.until ? std::max(earlier.limit, later.limit) : later.limit,
+                      .until = later.until};
 }
 
 void age(Needs& needs, std::size_t hours) {

@@ -81,8 +81,8 @@ ProbedCpu probed_cpu(const Container& container, const Template& origin);
 /// `in_ratio` says, here and below, that the limit keeps the template's ratio to the target, and so falls with it.
 Bytes runtime_need(const Container& container, const Template& origin, bool in_ratio);
 
-/// A probe ended the container's start-up, under the CPU limit that it still has.
-void add_slow_start(Needs& needs, const Container& container, Time at);
+/// A probe ended a start-up under that CPU limit.
+void add_slow_start(Needs& needs, std::optional<Millicores> limit, Time at);
 
 /// Starts a day's cap from the limit that was `hit`, unless one is running.
 void cap_kills(KillCap& cap, const Template& origin, Bytes hit, Time at);
@@ -102,6 +102,9 @@ void bump_once(const Needs& needs, Bytes peak, Estimate<Bytes>& estimate);
 void call_for(KillLimit& kill_limit, Bytes limit, Time at);
 
 void add_kill(Needs& needs, Bytes killed_at, Bytes needed);
+
+/// Adds what another history of the container has shown. What follows from the pods' spec stays as it is.
+void merge(Needs& needs, const Needs& other, Time now);
 
 /// The week has moved on by that many hours.
 void age(Needs& needs, std::size_t hours);

@@ -96,6 +96,11 @@ ContainerObserved to_publish(const ContainerHistory& container, const Replicas& 
     observed.kill_limit = needs.kill_limit.limit;
     observed.kill_limit_until = std::chrono::floor<std::chrono::seconds>(needs.kill_limit.until);
   }
+  // A VPA that was restored ahead of its checkpoint knows of kills that this history does not.
+  if (young && now < before.kill_limit_until && before.kill_limit > observed.kill_limit) {
+    observed.kill_limit = before.kill_limit;
+    observed.kill_limit_until = std::max(before.kill_limit_until, observed.kill_limit_until);
+  }
   if (treatment.caps_kills() && now < needs.kill_cap.until) {
     observed.leak_cap = needs.kill_cap.limit;
   }

@@ -24,6 +24,15 @@ void append(std::vector<LogAmount>& hours, LogAmount value, std::size_t count) {
   hours = joined(hours, added);
 }
 
+/// Both end with the same hour.
+void take_higher(std::vector<LogAmount>& hours, std::vector<LogAmount> others) {
+  if (others.size() > hours.size()) {
+    hours.swap(others);
+  }
+  std::transform(others.rbegin(), others.rend(), hours.rbegin(), hours.rbegin(),
+                 [](LogAmount a, LogAmount b) { return std::max(a, b); });
+}
+
 }  // namespace
 
 LogAmount to_log(double units) {
@@ -52,7 +61,16 @@ void prepend(Week& week, Week past) {
     week = std::move(past);
     return;
   }
-  move_on(past, *week.open - std::chrono::hours(week.memory_peaks.size()));
+  const Hour first = *week.open - std::chrono::hours(week.memory_peaks.size());
+  if (past.open > first) {
+    move_on(week, *past.open);
+    move_on(past, *week.open);
+    take_higher(week.cpu_means, std::move(past.cpu_means));
+    take_higher(week.memory_peaks, std::move(past.memory_peaks));
+    week.memory_peak = std::max(week.memory_peak, past.memory_peak);
+    return;
+  }
+  move_on(past, first);
   if (past.memory_peak && week.memory_peaks.empty()) {
     week.memory_peak = std::max(week.memory_peak, past.memory_peak);
   } else if (past.memory_peak) {

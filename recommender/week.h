@@ -41,7 +41,7 @@ struct Week {
 /// most, so a job that runs once a month is sized by its last eight runs.
 std::size_t move_on(Week& week, Time at);
 
-/// Puts the hours of `past`, which must end before `week` begins, in front of it.
+/// Puts the hours of `past` in front of `week`. An hour that both have gets the higher of the two.
 void prepend(Week& week, Week past);
 
 }  // namespace snug

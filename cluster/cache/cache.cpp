@@ -61,7 +61,8 @@ Key owner_key(const std::string& ns, const OwnerRef& owner) {
 
 Cache::Cache()
     : pods([this](const Key& key, const Pod* before, const Pod* after) { pod_changed(key, before, after); }),
-      vpas([this](const Key& key, const Vpa* before, const Vpa* after) { vpa_changed(key, before, after); }),
+      vpas([this](const Key& key, const Vpa* before, const Vpa* after) { vpa_changed(key, before, after); },
+           [this](const Vpa* before, Vpa& after) { lost_annotations_.give_back(before, after, now()); }),
       owners([this](const Key& key, const Owner* before, const Owner* after) { owner_changed(key, before, after); }),
       nodes([this](const Key& key, const Node*, const Node* after) { node_changed(key, after); }),
       limit_ranges([this](const Key& key, const auto*, const auto*) { limit_ranges_changed(key.ns); }),
@@ -227,6 +228,9 @@ void Cache::pod_changed(const Key& key, const Pod* before, const Pod* after) {
 }
 
 void Cache::vpa_changed(const Key& key, const Vpa* before, const Vpa* after) {
+  if (!after) {
+    lost_annotations_.note_deleted(*before, now());
+  }
   move_in_index(vpas_by_target_, key, reference_of(before, &Vpa::target_ref), reference_of(after, &Vpa::target_ref));
   announce(key);
   // Another VPA may have won or lost the pods by it.

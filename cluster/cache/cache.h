@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "cluster/cache/lost_annotations.h"
 #include "cluster/cache/store.h"
 #include "cluster/cache/webhook_reach.h"
 #include "model/constraints.h"
@@ -31,6 +32,14 @@ struct Eviction {
   std::string uid;
   std::string container;
   Bytes used;
+  Time at;
+};
+
+/// The kubelet ends this container, since its liveness or start-up probe failed.
+struct ProbeKill {
+  Key pod;
+  std::string uid;
+  std::string container;
   Time at;
 };
 
@@ -64,9 +73,11 @@ class Cache {
   /// `listener` hears of each VPA whose object, pods or surroundings change. It must not touch the cache.
   void subscribe(Listener listener) { listeners_.push_back(std::move(listener)); }
 
-  /// The same for each pod that changes while no VPA is above it, and for each eviction. Either may be empty.
+  /// The same for each pod that changes while no VPA is above it, and for each eviction and probe kill. Any may be
+  /// empty.
   std::function<void(const Pod&)> on_pod_without_vpa;
   std::function<void(const Eviction&)> on_eviction;
+  std::function<void(const ProbeKill&)> on_probe_kill;
   /// And for each pod that is seen for the first time.
   std::function<void(const Pod&)> on_new_pod;
 
@@ -131,6 +142,7 @@ class Cache {
   mutable std::multimap<std::string, const Node*> by_hostname_;  ///< Filled when it is first needed.
   ByName<std::vector<LimitRangeItem>> limit_ranges_by_namespace_;
   std::map<Key, Casualty> casualties_;  ///< By namespace and UID.
+  LostAnnotations lost_annotations_;
   std::vector<Listener> listeners_;
 };
 

@@ -98,6 +98,8 @@ void read_annotations(Json annotations, Vpa& vpa) {
   auto stored = decode_workload_record(annotations[state_annotation].text());
   vpa.record = std::move(stored.record);
   vpa.record_problem = std::move(stored.problem);
+  vpa.lacks = {.observed = !annotations[annotation::observed].present(),
+               .record = !annotations[state_annotation].present()};
 }
 
 void read_status(Json status, Vpa& vpa) {

@@ -28,6 +28,23 @@ void read_eviction_event(Json event, Cache& cache) {
   }
 }
 
+/// The kubelet gives this reason whenever it stops a container, so only the message tells why.
+void read_killing_event(Json event, const Cache& cache) {
+  const std::string_view message = event["message"].text();
+  const bool by_probe = message.find(" failed liveness probe") != std::string_view::npos ||
+                        message.find(" failed startup probe") != std::string_view::npos;
+  const Json pod = event["involvedObject"];
+  const std::string_view path = pod["fieldPath"].text();  // Such as `spec.containers{app}`.
+  const std::size_t brace = path.find('{');
+  const auto at = event["lastTimestamp"].time();
+  if (by_probe && at && brace != std::string_view::npos && path.ends_with('}') && cache.on_probe_kill) {
+    cache.on_probe_kill({.pod = {.ns = pod["namespace"].string(), .name = pod["name"].string()},
+                         .uid = pod["uid"].string(),
+                         .container = std::string(path.substr(brace + 1, path.size() - brace - 2)),
+                         .at = *at});
+  }
+}
+
 }  // namespace
 
 std::vector<Feed> pressure_feeds(const Scope& scope, Cache& cache) {
@@ -36,6 +53,7 @@ std::vector<Feed> pressure_feeds(const Scope& scope, Cache& cache) {
     feeds.push_back(event_feed(scope, std::move(selector), std::move(each)));
   };
   follow("reason=Evicted,involvedObject.kind=Pod", [&cache](Json event) { read_eviction_event(event, cache); });
+  follow("reason=Killing,involvedObject.kind=Pod", [&cache](Json event) { read_killing_event(event, cache); });
   // A node's Events are in the namespace `default`, which an install for one namespace may not read.
   if (scope.only.empty()) {
     follow("reason=SystemOOM,involvedObject.kind=Node", [&cache](Json event) {

@@ -6,7 +6,7 @@
 
 namespace snug {
 
-/// The Events by which kubelets say that a node ran out of memory: its `SystemOOM`, and evictions for memory.
+/// The Events by which kubelets say why containers end: a node's `SystemOOM`, evictions for memory, and probe kills.
 std::vector<Feed> pressure_feeds(const Scope& scope, Cache& cache);
 
 }  // namespace snug

@@ -126,6 +126,7 @@ void fields(Is<PastChange> auto& change, const auto& field) {
 void fields(Is<Trouble> auto& trouble, const auto& field) {
   field("requests", trouble.requests);
   field("limits", trouble.limits);
+  field("sign", trouble.sign);
 }
 
 void fields(Is<WorkloadRecord> auto& record, const auto& field) {

@@ -17,9 +17,15 @@ class Store {
   /// Called once the change is made. `before` is null for a new object, `after` for one that is gone.
   using Observer = std::function<void(const Key& key, const T* before, const T* after)>;
 
-  explicit Store(Observer observer) : observer_(std::move(observer)) {}
+  /// May add to an object before it is stored.
+  using Mender = std::function<void(const T* before, T& after)>;
+
+  explicit Store(Observer observer, Mender mender = {}) : observer_(std::move(observer)), mender_(std::move(mender)) {}
 
   void put(const Key& key, T value) {
+    if (mender_) {
+      mender_(find(key), value);
+    }
     const auto [entry, added] = objects_.try_emplace(key);
     std::swap(entry->second, value);
     observer_(entry->first, added ? nullptr : &value, &entry->second);
@@ -46,6 +52,7 @@ class Store {
  private:
   std::map<Key, T> objects_;
   Observer observer_;
+  Mender mender_;
 };
 
 /// Resource versions of one kind are decimal numbers that only grow.

@@ -44,9 +44,7 @@ class Validator {
       error(spec["recommenders"], "must name at most one recommender");
     }
     check_update_policy(spec["updatePolicy"]);
-    for (const Field& policy : spec["resourcePolicy"]["containerPolicies"].items()) {
-      check_container_policy(policy);
-    }
+    check_container_policies(spec["resourcePolicy"]["containerPolicies"].items());
     check_boost(spec["startupBoost"]["cpu"]);
     check_annotations({vpa["metadata"]["annotations"], "metadata.annotations"});
   }
@@ -145,11 +143,19 @@ class Validator {
     }
   }
 
+  void check_container_policies(const std::vector<Field>& policies) {
+    std::vector<ContainerPolicy> named;
+    for (const Field& policy : policies) {
+      check_container_policy(policy);
+      named.push_back({.container = policy.json["containerName"].string()});
+    }
+    for (const IgnoredPolicy& each : ignored_policies(named)) {
+      warn(policies[each.ignored]["containerName"], "policies are not merged; " + to_string(each));
+    }
+  }
+
   void check_container_policy(const Field& policy) {
     require(policy["containerName"]);
-    if (!containers_.insert(policy.json["containerName"].text()).second) {
-      warn(policy["containerName"], "has a policy already; policies are not merged, so only one of them counts");
-    }
     one_of(policy["mode"], {"Auto", "Off"});
     one_of(policy["controlledValues"], {"RequestsAndLimits", "RequestsOnly"});
     if (policy.json["mode"].text() == "Off" && policy.json["controlledValues"].text() == "RequestsAndLimits") {
@@ -230,7 +236,6 @@ class Validator {
   }
 
   bool stored_;
-  std::set<std::string_view> containers_;
 };
 
 }  // namespace

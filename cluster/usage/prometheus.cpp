@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "cluster/kube/credential_file.h"
+#include "platform/log/log.h"
 
 namespace snug {
 namespace {
@@ -63,10 +64,25 @@ std::string explain(int status, const JsonDocument& answer) {
     return answer["error"].string();
   }
   if (status == 401 || status == 403) {
-    return "check --prometheus-bearer-token-file, --username and --password, or --prometheus-header";
+    return "check --prometheus-bearer-token-file, --username and --password, or --prometheus-header; Amazon's managed "
+           "Prometheus takes only signed requests, so reach it through a signing proxy such as aws-sigv4-proxy";
   }
   return status == 429 || status >= 500 ? "it is overloaded or not ready"
                                         : "this is not its query API; check the port and path in --prometheus-address";
+}
+
+/// Thanos, and a Prometheus that reads from others, report a store that is down as a warning on a success. The query
+/// engine's own warnings are about the query, and leave nothing out.
+std::optional<std::string> missing_part(const JsonDocument& answer) {
+  constexpr std::size_t most_quoted = 300;
+  for (const Json warning : answer["warnings"].items()) {
+    if (!warning.text().starts_with("PromQL ")) {
+      return std::string(warning.text().substr(0, most_quoted));
+    }
+    log::debug("Prometheus has a remark on a query", {{"warning", warning.text()}});
+  }
+  // VictoriaMetrics has a field for it.
+  return answer["isPartial"].is_true() ? std::optional<std::string>("isPartial is set") : std::nullopt;
 }
 
 }  // namespace
@@ -103,6 +119,7 @@ Task<JsonDocument> Prometheus::query_range(std::string expression, Time first, T
 
 Task<JsonDocument> Prometheus::ask(std::string path, http::Query form) const {
   form.emplace_back("timeout", seconds(options_.timeout));
+  form.emplace_back("partial_response", "false");  // For Thanos. The others ignore it.
   // A POST, because a query that names many pods is too long for a URL.
   http::Request request{"POST", std::move(path), options_.headers, http::encode(form)};
   request.headers.emplace_back("Content-Type", "application/x-www-form-urlencoded");
@@ -130,6 +147,9 @@ Task<JsonDocument> Prometheus::ask(std::string path, http::Query form) const {
   if (answer["status"].text() != "success") {
     throw PrometheusError(
         fmt::format("Prometheus at {} answered {}: {}", address(), response.status, explain(response.status, answer)));
+  }
+  if (const auto missing = missing_part(answer)) {
+    throw PrometheusError(fmt::format("Prometheus at {} gave only part of the data: {}", address(), *missing));
   }
   co_return answer;
 }

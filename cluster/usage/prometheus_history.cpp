@@ -156,7 +156,10 @@ Task<PastUsage> PrometheusHistory::read(PodsOfWorkload pods, Time end) {
   co_return past;
 }
 
-std::string PrometheusHistory::nothing_found(const PodsOfWorkload& pods) const {
+std::string PrometheusHistory::nothing_found(PodsOfWorkload pods) const {
+  // The names may be thousands, and change with every rollout. The owners' patterns cover them where there are any.
+  const auto has_pattern = [](const OwnerRef& owner) { return !pod_name_pattern(owner).empty(); };
+  pods.names.resize(std::ranges::any_of(pods.owners, has_pattern) ? 0 : std::min<std::size_t>(pods.names.size(), 3));
   return fmt::format("Prometheus at {} has no usage for {}{}; if it should, check the --container-*-label flags",
                      prometheus_.address(), options_.memory_metric, selector_for(pods));
 }

@@ -56,7 +56,7 @@ class PrometheusHistory {
   Task<PastUsage> read(PodsOfWorkload pods, Time end);
 
   /// Says what was looked for, when `read` found nothing.
-  std::string nothing_found(const PodsOfWorkload& pods) const;
+  std::string nothing_found(PodsOfWorkload pods) const;
 
  private:
   std::string selector_for(const PodsOfWorkload& pods) const;

@@ -168,8 +168,7 @@ nlohmann::json stored(const std::optional<T>& value) {
   return stored(*value);
 }
 
-CheckpointExtras decode_extras(std::string_view text) {
-  const JsonDocument document(text);
+CheckpointExtras decode_extras(Json document) {
   if (document["version"].integer() != extras_version) {
     throw Corrupt(fmt::format("the annotation {} has a version that this snug does not know", annotation));
   }
@@ -184,14 +183,14 @@ CheckpointExtras decode_extras(std::string_view text) {
 }
 
 /// Leaves out what has its default.
-std::string encode_extras(const CheckpointExtras& extras) {
+nlohmann::json encode_extras(const CheckpointExtras& extras) {
   nlohmann::json json{{"version", extras_version}};
   each_field(extras, [&]<class T>(const char* name, const T& value) {
     if (value != T{}) {
       json[name] = stored(value);
     }
   });
-  return json_text(json);
+  return json;
 }
 
 HistogramCheckpoint decode_histogram(Json status, std::string_view name) {
@@ -211,6 +210,9 @@ HistogramCheckpoint decode_histogram(Json status, std::string_view name) {
 }
 
 ClassicCheckpoint decode_status(Json status) {
+  if (status.members().empty()) {
+    return {};
+  }
   if (status["version"].text() != upstream_version) {
     throw Corrupt(fmt::format("status.version is \"{}\", not {}", status["version"].text(), upstream_version));
   }
@@ -219,6 +221,19 @@ ClassicCheckpoint decode_status(Json status) {
           .first_sample = status["firstSampleStart"].time(),
           .last_sample = status["lastSampleStart"].time(),
           .samples = status["totalSamplesCount"].integer().value_or(0)};
+}
+
+Checkpoint decode_history(Json object) {
+  const Json text = object["metadata"]["annotations"][annotation];
+  const bool has_status = !object["status"].members().empty();
+  if (!text.present()) {
+    // With neither there is no history, so none that began in upstream's recommender.
+    return {.classic = decode_status(object["status"]),
+            .extras = has_status ? std::nullopt : std::optional(CheckpointExtras{})};
+  }
+  const JsonDocument document(text.text());
+  CheckpointExtras extras = decode_extras(document.root());
+  return {.classic = decode_status(has_status ? object["status"] : document["status"]), .extras = std::move(extras)};
 }
 
 nlohmann::json encode_time(std::optional<Time> time) { return time ? nlohmann::json(to_rfc3339(*time)) : nullptr; }
@@ -233,9 +248,8 @@ nlohmann::json encode_histogram(const HistogramCheckpoint& histogram) {
           {"totalWeight", histogram.total_weight}};
 }
 
-nlohmann::json encode_status(const ClassicCheckpoint& classic, Time now) {
+nlohmann::json encode_classic(const ClassicCheckpoint& classic) {
   return {{"version", upstream_version},
-          {"lastUpdateTime", to_rfc3339(now)},
           {"cpuHistogram", encode_histogram(classic.cpu)},
           {"memoryHistogram", encode_histogram(classic.memory)},
           {"firstSampleStart", encode_time(classic.first_sample)},
@@ -243,8 +257,26 @@ nlohmann::json encode_status(const ClassicCheckpoint& classic, Time now) {
           {"totalSamplesCount", classic.samples}};
 }
 
+nlohmann::json encode_status(const ClassicCheckpoint& classic, Time now) {
+  nlohmann::json status = encode_classic(classic);
+  status["lastUpdateTime"] = to_rfc3339(now);
+  return status;
+}
+
+/// With a copy of the status, which backup tools such as Velero leave out when they restore an object.
 nlohmann::json encode_annotations(const Checkpoint& checkpoint) {
-  return {{annotation, encode_extras(checkpoint.extras.value_or(CheckpointExtras{.inherited = true}))}};
+  nlohmann::json history = encode_extras(checkpoint.extras.value_or(CheckpointExtras{.inherited = true}));
+  history["status"] = encode_classic(checkpoint.classic);
+  return {{annotation, json_text(history)}};
+}
+
+/// FNV-1a. It is part of stored names, so it must never change.
+std::uint64_t name_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char letter : text) {
+    hash = (hash ^ letter) * 0x100000001b3;
+  }
+  return hash;
 }
 
 nlohmann::json add(const char* path, nlohmann::json value) {
@@ -255,44 +287,52 @@ nlohmann::json add(const char* path, nlohmann::json value) {
 
 StoredCheckpoint decode_checkpoint(Json object) {
   const Json metadata = object["metadata"];
-  StoredCheckpoint found{.key = {metadata["namespace"].string(), metadata["name"].string()},
-                         .resource_version = metadata["resourceVersion"].string(),
-                         .has_annotations = metadata["annotations"].present(),
-                         .vpa = object["spec"]["vpaObjectName"].string(),
-                         .checkpoint = {.container = object["spec"]["containerName"].string()}};
+  StoredCheckpoint found{{.key = {metadata["namespace"].string(), metadata["name"].string()},
+                          .resource_version = metadata["resourceVersion"].string(),
+                          .has_annotations = metadata["annotations"].present()},
+                         object["spec"]["vpaObjectName"].string()};
   try {
-    const Json extras = metadata["annotations"][annotation];
-    found.checkpoint = {.container = found.checkpoint.container,
-                        .classic = decode_status(object["status"]),
-                        .extras = extras.present() ? std::optional(decode_extras(extras.text())) : std::nullopt};
+    found.checkpoint = decode_history(object);
   } catch (const Corrupt& error) {
     found.problem = error.what();
   } catch (const JsonError& error) {
     found.problem = fmt::format("the annotation {} is not JSON: {}", annotation, error.what());
   }
+  found.checkpoint.container = object["spec"]["containerName"].string();
   return found;
 }
 
-std::string checkpoint_name(std::string_view vpa, std::string_view container) {
-  return fmt::format("{}-{}", vpa, container);
+std::string checkpoint_name(std::string_view vpa, std::string_view container, bool taken) {
+  constexpr std::size_t longest = 253;
+  std::string name = fmt::format("{}-{}", vpa, container);
+  if (name.size() <= longest && !taken) {
+    return name;
+  }
+  const std::string suffix = fmt::format("-{:016x}", name_hash(fmt::format("{}/{}", vpa, container)));
+  name.resize(std::min(name.size(), longest - suffix.size()));
+  if (name.ends_with('.')) {  // No part of a name may begin with a dash.
+    name.pop_back();
+  }
+  return name + suffix;
 }
 
-std::string encode_checkpoint(const Key& vpa, const Checkpoint& checkpoint, Time now) {
+std::string encode_checkpoint(const Key& vpa, const Checkpoint& checkpoint, Time now, bool name_taken) {
   return json_text({{"apiVersion", "autoscaling.k8s.io/v1"},
                     {"kind", "VerticalPodAutoscalerCheckpoint"},
                     {"metadata",
                      {{"namespace", vpa.ns},
-                      {"name", checkpoint_name(vpa.name, checkpoint.container)},
+                      {"name", checkpoint_name(vpa.name, checkpoint.container, name_taken)},
                       {"annotations", encode_annotations(checkpoint)}}},
                     {"spec", {{"vpaObjectName", vpa.name}, {"containerName", checkpoint.container}}},
                     {"status", encode_status(checkpoint.classic, now)}});
 }
 
-std::string encode_checkpoint_patch(const Checkpoint& checkpoint, bool has_annotations, Time now) {
+std::string encode_checkpoint_patch(const Checkpoint& checkpoint, const CheckpointVersion& version, Time now) {
   nlohmann::json annotations = encode_annotations(checkpoint);
-  return json_text(nlohmann::json::array(
-      {add("/status", encode_status(checkpoint.classic, now)),
-       has_annotations ? add(annotation_path, annotations[annotation]) : add("/metadata/annotations", annotations)}));
+  return json_text(nlohmann::json::array({add("/metadata/resourceVersion", version.resource_version),
+                                          add("/status", encode_status(checkpoint.classic, now)),
+                                          version.has_annotations ? add(annotation_path, annotations[annotation])
+                                                                  : add("/metadata/annotations", annotations)}));
 }
 
 }  // namespace snug

@@ -13,12 +13,13 @@ namespace snug {
 /// A VPA's history, and what is known of its checkpoints in the cluster.
 struct Kept {
   History history;
-  ByName<bool> stored;  ///< The containers whose checkpoint was loaded or written; true if it has annotations.
-  ByName<std::string> unreadable;  ///< Those whose checkpoint must be left alone, and why.
+  ByName<CheckpointVersion> stored;  ///< By container, the version that was last loaded or written.
+  std::set<std::string> displaced;   ///< The containers whose checkpoint's usual name is another's.
+  ByName<std::string> unreadable;    ///< Those whose checkpoint must be left alone, and why.
 };
 
-/// Reads and writes checkpoints. It overwrites none that it has not loaded. A `Kept` outlives the task that is given
-/// it.
+/// Reads and writes checkpoints. It overwrites no version that it has not loaded. A `Kept` outlives the task that is
+/// given it.
 class CheckpointStore {
  public:
   explicit CheckpointStore(const Context& context);
@@ -36,6 +37,10 @@ class CheckpointStore {
   Counter writes_;
 };
 
+/// Whether somebody else has written that checkpoint since it was last loaded or saved.
+bool is_news(const StoredCheckpoint& stored, const Kept& kept);
+
+/// Adds it to the history, or notes that it cannot be read.
 void adopt(const StoredCheckpoint& stored, Kept& kept);
 
 }  // namespace snug

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 namespace snug {
 namespace {
+
+constexpr int policies_named = 5;
 
 std::string_view prefix_of(Author author) { return author == Author::updater ? "Update" : "Recommendation"; }
 
@@ -33,6 +36,17 @@ std::string describe(const Finding& finding) {
     message += fmt::format(" ({}{}{})", finding.subject, colon, finding.detail);
   }
   return text.fix.empty() ? message : fmt::format("{} {}", message, text.fix);
+}
+
+void add_ignored_policies(const Vpa& vpa, std::vector<Finding>& findings) {
+  std::string detail;
+  const std::vector<IgnoredPolicy> ignored = ignored_policies(vpa.policies);
+  for (const IgnoredPolicy& each : std::views::take(ignored, policies_named)) {
+    detail += (detail.empty() ? "" : "; ") + to_string(each);
+  }
+  if (!detail.empty()) {
+    findings.push_back({.reason = Reason::policy_ignored, .detail = std::move(detail)});
+  }
 }
 
 std::vector<Condition> conditions_for(Author author, const std::vector<Finding>& findings) {

@@ -22,6 +22,9 @@ struct Finding {
 /// What the finding means, its figures and what would fix it.
 std::string describe(const Finding& finding);
 
+/// Adds what is legal in the spec, but has no effect.
+void add_ignored_policies(const Vpa& vpa, std::vector<Finding>& findings);
+
 /// One true condition for each reason, of type `Update<Reason>` or `Recommendation<Reason>`.
 std::vector<Condition> conditions_for(Author author, const std::vector<Finding>& findings);
 

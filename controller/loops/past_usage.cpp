@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t queries_at_once = 2;
 constexpr Duration patience = 1min;
+constexpr Duration longest_between_looks = 6h;
 
 PrometheusOptions observed(PrometheusOptions connection, Metrics& metrics) {
   const std::string prefix = "vpa_recommender_prometheus_client_api_requests_";
@@ -93,7 +94,8 @@ PastUsageLoader::Progress PastUsageLoader::fill(const Key& vpa, const std::share
   if (!job.read) {
     queue_.add(vpa);
   }
-  return {job.read, !job.read && job.problem.empty() && steady_now() - job.asked < patience, job.problem};
+  return {job.read, !job.read && job.problem.empty() && steady_now() - job.asked < patience, job.problem,
+          job.not_found};
 }
 
 void PastUsageLoader::forget_dropped() {
@@ -103,8 +105,8 @@ void PastUsageLoader::forget_dropped() {
 Task<Next> PastUsageLoader::load(Key key) {
   const Vpa* vpa = context_.cache.vpas.find(key);
   const auto found = jobs_.find(key);
-  if (!vpa || found == jobs_.end() || found->second.read || found->second.history.expired() ||
-      present_containers(context_.cache, *vpa).empty()) {
+  if (!vpa || found == jobs_.end() || (found->second.read && found->second.not_found.empty()) ||
+      found->second.history.expired() || present_containers(context_.cache, *vpa).empty()) {
     co_return Next{};
   }
   const PodsOfWorkload pods = pods_of(context_.cache, *vpa);
@@ -122,17 +124,28 @@ Task<Next> PastUsageLoader::load(Key key) {
   if (!vpa || !history) {
     co_return Next{};
   }
-  job.read = problem.empty();
-  if (job.read) {
-    log::info(past.empty() ? "found no history" : "read history",
-              {{"vpa", to_string(key)}, {"detail", past.empty() ? prometheus_.nothing_found(pods) : ""}});
+  if (problem.empty()) {
+    std::string not_found = past.empty() ? prometheus_.nothing_found(pods) : "";
+    if (!job.read || !past.empty()) {
+      log::info(past.empty() ? "found no history" : "read history", {{"vpa", to_string(key)}, {"detail", not_found}});
+    }
     add_past(context_.cache, *vpa, std::move(past), *history);
-  } else if (problem != job.problem) {
-    log::warning("could not read history", {{"vpa", to_string(key)}, {"error", problem}});
+    job.read = true;
+    job.not_found = std::move(not_found);
+    job.problem.clear();
+  } else if (!job.read) {
+    if (problem != job.problem) {
+      log::warning("could not read history", {{"vpa", to_string(key)}, {"error", problem}});
+    }
+    job.problem = std::move(problem);
   }
-  job.problem = std::move(problem);
   progressed_(key);
-  co_return Next{.failed = !job.read};
+  if (job.not_found.empty()) {
+    co_return Next{.failed = !job.read};
+  }
+  // A new workload soon has series, and a wrong label never does, so each wait is as long as all before it.
+  const Duration waited = std::chrono::ceil<Duration>(steady_now() - job.asked);
+  co_return Next{.at = now() + std::clamp(waited, patience, longest_between_looks)};
 }
 
 }  // namespace snug

@@ -20,7 +20,8 @@ PodsOfWorkload pods_of(const Cache& cache, const Vpa& vpa);
 /// Adds the past of those containers that the workload still has.
 void add_past(const Cache& cache, const Vpa& vpa, PastUsage past, History& history);
 
-/// Fills each VPA's history from Prometheus, once. It has a queue of its own, so a slow query delays no other work.
+/// Fills each VPA's history from Prometheus, once it has any. It has its own queue, so a slow query delays no other
+/// work.
 class PastUsageLoader {
  public:
   struct Progress {
@@ -28,6 +29,7 @@ class PastUsageLoader {
     /// The first try is under way, and not yet late.
     bool expected_soon = false;
     std::string problem;
+    std::string not_found;  ///< What was looked for, while Prometheus has none of it.
   };
 
   /// `progressed` hears of each VPA for which a try has ended.
@@ -45,6 +47,7 @@ class PastUsageLoader {
     Instant asked;
     bool read = false;
     std::string problem;
+    std::string not_found;
   };
 
   Task<Next> load(Key key);

@@ -21,8 +21,8 @@ constexpr int passes_between_countdowns = 10;
 Annotations changed_annotations(const Vpa& vpa, const Advice& advice) {
   Annotations changed;
   const bool describes_targets = vpa.problems.empty() && !advice.recommendation.empty();
-  if (describes_targets && advice.observed != vpa.observed &&
-      (!vpa.observed || encode(advice.observed) != encode(*vpa.observed))) {
+  if (describes_targets && (!vpa.observed || vpa.lacks.observed ||
+                            (advice.observed != vpa.observed && encode(advice.observed) != encode(*vpa.observed)))) {
     changed[annotation::observed] = encode(advice.observed);
   }
   if (advice.following != vpa.following) {
@@ -53,6 +53,14 @@ RecommenderLoop::RecommenderLoop(const Context& context, const RecommenderOption
       queue_.add(vpa.key);
     });
   };
+  context.cache.on_probe_kill = [this](const ProbeKill& kill) {
+    for_each_history_of(kill.pod, [&](const Vpa& vpa, const Pod& pod, Tracked& tracked) {
+      if (pod.uid == kill.uid) {
+        tracked.history.add_probe_kill(pod, kill.container, kill.at);
+        queue_.add(vpa.key);
+      }
+    });
+  };
   context.cache.subscribe([this](const Key& key, Urgency urgency) { queue_.add(key, urgency); });
   if (options.use_prometheus) {
     past_.emplace(context, options.prometheus, options.history, [this](const Key& key) { queue_.add(key); });
@@ -72,6 +80,13 @@ std::shared_ptr<RecommenderLoop::Tracked> RecommenderLoop::track(const Key& vpa)
   auto& tracked = tracked_[vpa];
   if (!tracked) {
     tracked = std::make_shared<Tracked>(Tracked{{.history = History(options_.settings)}});
+    if (const Vpa* found = context_.cache.vpas.find(vpa); found && found->observed) {
+      for (const auto& [container, seen] : found->observed->containers) {
+        if (!seen.young) {
+          tracked->had_history.insert(container);
+        }
+      }
+    }
   }
   tracked->seen = now();
   return tracked;
@@ -81,6 +96,7 @@ void RecommenderLoop::reset() {
   started_ = false;
   ++term_;
   tracked_.clear();
+  orphans_.clear();
 }
 
 void RecommenderLoop::for_each_history_of(const Key& key,
@@ -236,6 +252,10 @@ RecommenderState RecommenderLoop::state_of(const Vpa& vpa, const Tracked& tracke
   if (!tracked.past.problem.empty()) {
     state.findings.push_back({.reason = Reason::history_unavailable, .detail = tracked.past.problem});
   }
+  if (!tracked.past.not_found.empty()) {
+    state.findings.push_back({.reason = Reason::history_not_found, .detail = tracked.past.not_found});
+  }
+  add_ignored_policies(vpa, state.findings);
   for (const Note& note : advice.notes) {
     state.findings.push_back({.reason = note.reason, .subject = note.container, .detail = note.detail});
   }

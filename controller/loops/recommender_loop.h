@@ -20,6 +20,7 @@ struct RecommenderOptions {
   std::string name = "default";
   Duration interval = std::chrono::minutes(1);
   Duration checkpoints_gc_interval = std::chrono::minutes(10);
+  Duration checkpoints_retention = std::chrono::hours(24);
   int workers = 10;
   bool use_checkpoints = true;
   bool use_prometheus = false;
@@ -56,6 +57,8 @@ class RecommenderLoop {
   struct Tracked : Kept {
     bool loaded = false;
     std::string saved_for;  ///< The UID of the VPA at the last save.
+    /// The containers of which the VPA came with word of a history, as one from a backup does.
+    std::set<std::string> had_history;
     Urgency urgency = Urgency::routine;
     std::int64_t published_generation = 0;  ///< Older CRDs drop `observedGeneration`.
     Time published;
@@ -81,11 +84,13 @@ class RecommenderLoop {
   Task<Written> publish_status(const Vpa& vpa, const Advice& advice, Tracked& tracked);
   Task<> save(Key key, Tracked& tracked);
   Task<> collect_garbage();
+  Task<> review_checkpoints();
 
   const Context& context_;
   const RecommenderOptions& options_;
   CheckpointStore checkpoints_;
   std::map<Key, std::shared_ptr<Tracked>> tracked_;
+  std::map<Key, Instant> orphans_;  ///< The checkpoints that have no VPA, and since when.
   UsageProblems usage_problems_;
   bool started_ = false;
   int term_ = 0;

@@ -6,6 +6,9 @@
 namespace snug {
 namespace {
 
+/// How long after its VPA a checkpoint may still be restored.
+constexpr Duration restore_lasts = std::chrono::hours(1);
+
 std::set<std::string> container_names(const Cache& cache, const Vpa& vpa) {
   const auto recommended = std::views::keys(vpa.recommendation);
   std::set<std::string> names(recommended.begin(), recommended.end());
@@ -58,8 +61,18 @@ Task<> RecommenderLoop::save(Key key, Tracked& tracked) {
   std::string uid = vpa ? vpa->uid : tracked.saved_for;
   // A VPA that was applied anew may have lost its checkpoints with their CRD, which leaves this the only copy.
   const bool anew = !tracked.saved_for.empty() && tracked.saved_for != uid;
+  const bool may_be_restoring = vpa && now() < vpa->created + restore_lasts;
   bool saved = true;
   for (Checkpoint& checkpoint : anew ? tracked.history.save() : tracked.history.worth_saving(now())) {
+    const std::string& container = checkpoint.container;
+    if (tracked.stored.contains(container)) {
+      tracked.had_history.erase(container);
+    } else if (may_be_restoring && tracked.had_history.contains(container)) {
+      // A backup tool skips an object that exists, so the place is left free, and looked at instead of written.
+      tracked.history.saved(checkpoint, now());
+      co_await checkpoints_.load(key, container, tracked);
+      continue;
+    }
     saved = !queue_.urgently_wanted(key) && co_await checkpoints_.save(key, std::move(checkpoint), tracked) && saved;
   }
   if (saved || !anew) {
@@ -92,8 +105,8 @@ Task<> RecommenderLoop::collect_garbage() {
   for (const auto& [key, tracked] : std::map(tracked_)) {
     if (const Vpa* vpa = context_.cache.vpas.find(key)) {
       for (const std::string& container : tracked->history.expire(*vpa, now())) {
-        if (tracked->stored.erase(container) > 0) {
-          unused.push_back({.ns = key.ns, .name = checkpoint_name(key.name, container)});
+        if (const auto stored = tracked->stored.extract(container)) {
+          unused.push_back(stored.mapped().key);
         }
       }
     }
@@ -104,14 +117,35 @@ Task<> RecommenderLoop::collect_garbage() {
   if (!options_.use_checkpoints || context_.dry_run()) {
     co_return;
   }
-  co_await checkpoints_.list([&](const StoredCheckpoint& stored) {
-    const Key vpa{.ns = stored.key.ns, .name = stored.vpa};
-    if (context_.feeds.fresh() && !context_.cache.vpas.find(vpa) && !tracked_.contains(vpa)) {
-      unused.push_back(stored.key);
-    }
-  });
   for (const Key& checkpoint : unused) {
     co_await checkpoints_.remove(checkpoint);
+  }
+  co_await review_checkpoints();
+}
+
+/// Takes in the checkpoints that others have written, and deletes those that have long had no VPA.
+Task<> RecommenderLoop::review_checkpoints() {
+  std::map<Key, Instant> orphans;
+  const bool whole = co_await checkpoints_.list([&](const StoredCheckpoint& stored) {
+    const Key vpa{.ns = stored.key.ns, .name = stored.vpa};
+    if (const auto found = tracked_.find(vpa); found != tracked_.end()) {
+      if (found->second->loaded && is_news(stored, *found->second)) {
+        adopt(stored, *found->second);
+        queue_.add(vpa);
+      }
+    } else if (!context_.cache.vpas.find(vpa)) {
+      const auto known = orphans_.find(stored.key);
+      orphans.emplace(stored.key, known != orphans_.end() ? known->second : steady_now());
+    }
+  });
+  if (!whole) {
+    co_return;
+  }
+  orphans_ = orphans;
+  for (const auto& [checkpoint, since] : orphans) {
+    if (context_.feeds.fresh() && steady_now() - since >= options_.checkpoints_retention) {
+      co_await checkpoints_.remove(checkpoint);
+    }
   }
 }
 

@@ -140,6 +140,13 @@ UpdaterLoop::Decision UpdaterLoop::decide(const Vpa& cached, bool pods_current) 
     decision.findings.push_back({.reason = Reason::upstream_active});
   } else {
     decision.plan = plan(view.workload, view.budget, settings_, at);
+    if (cached.lacks.record && cached.record != WorkloadRecord{} && !decision.plan.record) {
+      decision.plan.record = cached.record;
+    }
+  }
+  // Otherwise snug's recommender says so.
+  if (has_foreign_targets(cached)) {
+    add_ignored_policies(cached, decision.findings);
   }
   for (const Hold& hold : decision.plan.holds) {
     decision.findings.push_back({.reason = hold.reason, .subject = hold.pod, .detail = hold.detail});

@@ -73,6 +73,8 @@ void declare_recommender(Flags& flags, RecommenderOptions& options) {
   flags.add("--recommender-interval", options.interval, "How often usage is sampled and recommendations are renewed");
   flags.add("--update-worker-count", options.workers, "How many VPAs are written at once", 1, 1000);
   flags.add("--checkpoints-gc-interval", options.checkpoints_gc_interval, "How often unused checkpoints are deleted");
+  flags.add("--checkpoints-retention", options.checkpoints_retention,
+            "How long a checkpoint is kept for a VPA that was deleted, or is yet to be restored", Duration{});
   declare_recommender_flags(flags, options.settings);
 }
 

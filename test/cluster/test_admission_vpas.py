@@ -5,6 +5,8 @@ import json
 import pytest
 
 from support.api import ApiError, manifest
+from support.quantity import Gi
+from support.updating import OTHER_RECOMMENDER, held
 from support.waiting import eventually
 from support.webhook import admitting
 
@@ -54,6 +56,7 @@ def test_an_invalid_vpa_is_refused_with_the_path_of_each_field(ns, snug):
 
 def test_a_likely_typo_draws_a_warning_and_a_sound_vpa_none(ns, snug):
     twice = {"resourcePolicy": {"containerPolicies": [{"containerName": "app"}] * 2}}
+    all_twice = {"resourcePolicy": {"containerPolicies": [{"containerName": "*"}] * 2}}
     cases = [
         (policy(maxAllowed={"memory": "100m"}), {}, f"{POLICY}.maxAllowed[memory]", "is 0.1 bytes"),
         (policy(minAllowed={"memory": 512}), {}, f"{POLICY}.minAllowed[memory]", "as in 100Mi"),
@@ -61,7 +64,8 @@ def test_a_likely_typo_draws_a_warning_and_a_sound_vpa_none(ns, snug):
         (policy(maxAllowed={"mem": "1Gi"}), {}, f"{POLICY}.maxAllowed[mem]", "has no effect"),
         ({"targetRef": {**WEB, "kind": "deployment"}}, {}, "spec.targetRef.kind", "did you mean Deployment?"),
         ({"updatePolicy": {"updateMode": "Auto"}}, {}, "spec.updatePolicy.updateMode", "deprecated"),
-        (twice, {}, "containerPolicies[1].containerName", "not merged"),
+        (twice, {}, "containerPolicies[1].containerName", "containerPolicies[0] counts"),
+        (all_twice, {}, "containerPolicies[0].containerName", "containerPolicies[1] counts"),
         ({}, {"snug.vpa/pause": "tomorrow"}, "annotations[snug.vpa/pause]", "pauses with no end"),
         ({}, {"snug.vpa/paused": "true"}, "annotations[snug.vpa/paused]", "not an annotation that snug knows"),
         ({}, {"snug.vpa/skip": "true"}, "annotations[snug.vpa/skip]", "belongs on the pod template"),
@@ -96,3 +100,19 @@ def test_an_invalid_vpa_that_got_in_has_a_condition_stops_nothing_and_can_be_men
 
     vpa.patch({"spec": policy(maxAllowed={"cpu": "1"})})
     eventually(lambda: broken.sizes()[0].cpu >= 500 and not vpa.condition("ConfigUnsupported"))
+
+
+def test_a_condition_names_the_one_of_two_policies_that_counts(ns, snug):
+    def twice(name):
+        return [{"containerName": name, "minAllowed": {"memory": least}} for least in ("1Gi", "2Gi")]
+
+    by_name = ns.vpa(ns.workload("by-name", replicas=1), mode="Off", policies=twice("app"))
+    for_all = ns.vpa(ns.workload("for-all", replicas=1), mode="Off", policies=twice("*"))
+    foreign = ns.vpa(ns.workload("foreign", replicas=1), mode="Off", policies=twice("app"), spec=OTHER_RECOMMENDER)
+    foreign.recommend(memory="1Gi")
+    snug.start()
+
+    for vpa, counts in (by_name, 0), (for_all, 1):
+        eventually(lambda: vpa.target().memory == (counts + 1) * Gi)
+        assert f"containerPolicies[{counts}] counts" in vpa.condition("RecommendationPolicyIgnored")["message"]
+    assert "containerPolicies[0] counts" in held(foreign, "PolicyIgnored")

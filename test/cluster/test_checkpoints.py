@@ -140,7 +140,7 @@ def test_a_broken_checkpoint_is_reported_and_kept_and_stops_no_other_workload(ns
     ns.behave("hollow", memory="1Gi")
     orphan = upstreams_checkpoint(ns, "gone")
 
-    snug.start(RECOMMENDER, "--checkpoints-gc-interval=1s", "--min-history=0s")
+    snug.start(RECOMMENDER, "--checkpoints-gc-interval=1s", "--checkpoints-retention=2s", "--min-history=0s")
 
     for name, (_, cause) in faults.items():
         eventually(lambda: cause in vpas[name].condition("RecommendationCheckpointUnreadable").get("message", ""))

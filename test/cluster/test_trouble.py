@@ -7,6 +7,7 @@ from support.handles import Size
 from support.history import with_history
 from support.manifests import container
 from support.quantity import Gi, Mi
+from support.reader import Reader
 from support.snug import Snug
 from support.updating import (
     OTHER_RECOMMENDER,
@@ -148,15 +149,45 @@ def test_a_crash_loop_returns_both_limits_and_the_cpu_request_and_leaves_the_mem
     assert not web.history.evictions()
 
 
-def test_a_probe_kill_returns_both_limits_and_the_cpu_request(ns, snug):
-    web, _ = shrunken(ns, snug, "Proportional", ROOMY | {"livenessProbe": {"tcpSocket": {"port": 8080}}})
+def test_an_end_by_a_signal_returns_both_limits_and_the_cpu_request_and_is_called_by_its_name(ns, snug, tmp_path):
+    web, vpa = shrunken(ns, snug, "Proportional")
     sick = web.pods()[0]
 
-    web.behave(pod=sick, runs_for=0, exit_code=137)
+    web.behave(pod=sick, runs_for=0, exit_code=143)
     eventually(lambda: web.history.entries("down"))
     web.behave(pod=sick, runs_for=None)
 
     assert_returns(web, has_limits_and_cpu_back)
+    events = [each["message"] for each in ns.events("InPlaceResizedByVPA") if "Trouble" in each["message"]]
+    logs = [each["evidence"] for each in snug.logs(msg="resized", reason="TroubleBelowTemplate")]
+    explained = " ".join(Reader(ns, tmp_path).run("explain", "web").stdout.split())
+    for text in held(vpa, "TroubleBelowTemplate"), events[0], logs[0], explained:
+        assert "exited with code 143" in text and "kill" not in text.lower()
+
+
+def test_an_exit_after_a_resize_is_reported_as_that_exit(ns, snug):
+    web = ns.workload("web", container(probe=True), behaviour=dict(exits_after_resize=1, exit_code=143))
+    vpa = ns.vpa(web, mode="InPlace", spec=OTHER_RECOMMENDER)
+    vpa.recommend(cpu="300m", memory="128Mi")
+
+    snug.start(UPDATER)
+
+    assert "exited with code 143" in held(vpa, "RestartsOnResize")
+
+
+def test_a_slow_start_gets_more_cpu_on_the_kubelets_word_and_not_on_an_exit_code(ns, snug):
+    app = container(cpu="50m/200m", livenessProbe={"tcpSocket": {"port": 8080}})
+    slow, exiting = (ns.workload(name, app, replicas=1, behaviour={"cpu": "4m"}) for name in ("slow", "exiting"))
+    vpas = [ns.vpa(each, mode="Off") for each in (slow, exiting)]
+    snug.start("--roles=recommender")
+    eventually(lambda: all(vpa.target().cpu < 50 for vpa in vpas))
+
+    exiting.behave(runs_for=0, exit_code=137)
+    slow.behave(startup_cpu="300m")
+    slow.oom_kill()
+
+    eventually(lambda: exiting.history.restarts() and vpas[0].target().cpu == 200)
+    consistently(lambda: vpas[1].target().cpu < 50)
 
 
 def test_a_new_pod_that_is_not_ready_after_five_minutes_returns_both_limits_and_the_cpu_request(ns, snug):

@@ -1,5 +1,7 @@
 """Usage from the kubelets and from external metrics, and history from a real Prometheus."""
 
+import json
+
 import pytest
 
 from support.certificates import KeyPair, issue, new_authority
@@ -127,13 +129,15 @@ def test_a_new_vpa_starts_from_the_history_of_its_own_pods_present_or_gone(ns, s
         snug.start(
             RECOMMENDER, CLASSIC, "--storage=prometheus", f"--prometheus-address={url}", "--recommender-interval=1h"
         )
-        by_name, by_label, _ = (ns.vpa(each, mode="Off") for each in (web, batch, fresh))
+        by_name, by_label, unknown = (ns.vpa(each, mode="Off") for each in (web, batch, fresh))
 
         eventually(by_name.recommendation)
         assert covers(by_name, 2000, 2 * Gi)
         assert not by_name.recommendation("removed")
         eventually(lambda: covers(by_label, 3000, Gi))
-        eventually(lambda: snug.logs(msg="found no history", vpa=f"{ns.name}/fresh"))
+        selector = f'container_memory_working_set_bytes{{namespace="{ns.name}",pod=~"'
+        eventually(lambda: selector in message(unknown, "HistoryNotFound"))
+        assert not message(by_name, "HistoryNotFound")
     assert snug.metric("vpa_recommender_prometheus_client_api_requests_count", code="200") >= 6
     snug.stop()
     assert not ns.items("VerticalPodAutoscalerCheckpoint")
@@ -160,3 +164,23 @@ def test_while_prometheus_is_down_the_target_holds_and_then_history_arrives(ns, 
     assert not message(vpa, "HistoryUnavailable")
     snug.stop()
     assert ns.items("VerticalPodAutoscalerCheckpoint")
+
+
+def test_nothing_falls_on_a_part_of_the_history_and_the_whole_is_read_later(ns, snug, tmp_path):
+    vpa = ns.vpa(ns.workload("web", replicas=1), mode="Off")
+    vpa.recommend(cpu="1", memory="4Gi")
+    port, store = free_port(), free_port()
+    quiet, busy = Recorded(ns.name, GONE_POD, 0.1, Gi, (60, 0)), Recorded(ns.name, GONE_POD[:-1] + "q", 1, 6 * Gi)
+    config = json.dumps({"remote_read": [{"url": f"http://127.0.0.1:{store}/api/v1/read", "read_recent": True}]})
+
+    with backfilled_prometheus(tmp_path / "querier", [quiet], port, config):
+        snug.start(RECOMMENDER, "--storage=prometheus", f"--prometheus-address=127.0.0.1:{port}")
+
+        eventually(lambda: "LowConfidence" in vpa.reasons() or vpa.target().memory != 4 * Gi)
+        consistently(lambda: vpa.target().memory == 4 * Gi)
+        assert "gave only part of the data" in message(vpa, "HistoryUnavailable")
+        assert "only part" in snug.logs(msg="could not read history")[0]["error"]
+
+        with backfilled_prometheus(tmp_path / "store", [busy], store):
+            eventually(lambda: vpa.target().memory >= 6 * Gi, timeout=120)
+    assert not {"HistoryUnavailable", "LowConfidence"} & vpa.reasons()

@@ -44,7 +44,7 @@ class Recorded:
 
 
 @contextmanager
-def backfilled_prometheus(folder: Path, recorded: Sequence[Recorded], port: int = 0) -> Iterator[str]:
+def backfilled_prometheus(folder: Path, recorded: Sequence[Recorded], port: int = 0, config: str = "{}") -> Iterator[str]:
     """Gives its URL. It scrapes nothing."""
     folder.mkdir()
     now = int(time.time())
@@ -55,7 +55,7 @@ def backfilled_prometheus(folder: Path, recorded: Sequence[Recorded], port: int 
         file.write("# EOF\n")
     backfill = [program("promtool"), "tsdb", "create-blocks-from", "--max-block-duration=200h", "openmetrics"]
     run([*backfill, folder / "series", folder / "data"])
-    (folder / "config.yaml").write_text("{}")
+    (folder / "config.yaml").write_text(config)
     address = f"127.0.0.1:{port or free_port()}"
     flags = [f"--config.file={folder}/config.yaml", f"--storage.tsdb.path={folder}/data"]
     process = spawn([program("prometheus"), *flags, f"--web.listen-address={address}"], folder / "log")

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "model/aim.h"
+#include "model/kill.h"
 #include "model/left_alone.h"
 #include "model/quantity.h"
 #include "model/resize_cost.h"
 #include "model/sizes.h"
+#include "updater/records.h"
 #include "updater/rules/rules.h"
 #include "updater/view/kills.h"
 #include "updater/view/obstacles.h"
@@ -110,7 +112,7 @@ bool needs_no_canary(const Change& change, const Terms& terms) {
   return reason != Reason::near_limit && reason != Reason::hpa_conflict;
 }
 
-std::string evidence_of_need(const PodView& pod, const Change& change, Reason reason) {
+std::string evidence_of_need(const View& view, const PodView& pod, const Change& change, Reason reason) {
   const std::string& name = change.container->name;
   const Raises* raises = find_in(pod.record.raises, name);
   const RecentMemory* usage = find_in(memory_of(pod.member), name);
@@ -120,7 +122,15 @@ std::string evidence_of_need(const PodView& pod, const Change& change, Reason re
   if ((reason == Reason::oom_killed || reason == Reason::raise_ineffective) && raises != nullptr) {
     return fmt::format("{} was killed at {}, kill {} today", name, to_string(raises->last_hit), raises->kills);
   }
-  return fmt::format("{} {} {}", name, reason == Reason::harm_after_decrease ? "last ran well with" : "returns to",
+  if (reason == Reason::harm_after_decrease) {
+    const Termination* run = last_run(*change.container);
+    const bool ended = run != nullptr && view.now < run->finished + harm_watch;
+    return fmt::format("{} {}last ran well with {}", name, ended ? how_it_ended(*run) + ", and " : "",
+                       to_string(change.to));
+  }
+  const Trouble* trouble = reason == Reason::trouble_below_template ? find_in(view.record->troubles, name) : nullptr;
+  return fmt::format("{} {}returns to {}", name,
+                     trouble != nullptr && !trouble->sign.empty() ? trouble->sign + ", and " : "",
                      to_string(change.to));
 }
 
@@ -162,7 +172,7 @@ Proposal raise_to_floors(const View& view, const PodView& pod) {
 
   const Reason reason = reason_of(changes.front(), terms);
   Action& action = proposal.action.emplace(
-      resize_of(view, pod, std::move(to), reason, evidence_of_need(pod, changes.front(), reason)));
+      resize_of(view, pod, std::move(to), reason, evidence_of_need(view, pod, changes.front(), reason)));
   action.urgent = true;
   action.record.resize->from = base;
   proposal.claim = {.waits_for_canary = !hurried && would_be_canary(view, changes),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/kill.h"
 #include "model/new_pod.h"
 #include "model/quantity.h"
 #include "updater/view/steps.h"
@@ -11,12 +12,24 @@
 namespace snug::planning {
 namespace {
 
-void report_restarts(const WorkloadRecord& record, Remarks& remarks) {
-  for (const auto& [container, verdicts] : record.verdicts) {
+/// How the container ended after a resize, for as long as a pod shows that.
+std::string end_after_resize(const View& view, const std::string& name) {
+  for (const PodView& pod : view.pods) {
+    const Container* container = find_container(pod.pod, name);
+    const Termination* run = container != nullptr ? last_run(*container) : nullptr;
+    if (const auto& resize = pod.record.resize; run != nullptr && resize && run->finished >= resize->sent) {
+      return "; it " + how_it_ended(*run);
+    }
+  }
+  return "";
+}
+
+void report_restarts(const View& view, Remarks& remarks) {
+  for (const auto& [container, verdicts] : view.record->verdicts) {
     for (const Resource resource : {Resource::cpu, Resource::memory}) {
       if (of(verdicts, resource) == Verdict::restarts) {
-        remarks.hold(Reason::restarts_on_resize,
-                     fmt::format("{} restarted when its {} changed", container, name_of(resource)));
+        remarks.hold(Reason::restarts_on_resize, fmt::format("{} restarted when its {} changed{}", container,
+                                                             name_of(resource), end_after_resize(view, container)));
       }
     }
   }
@@ -81,11 +94,14 @@ Remarks standing_holds(const View& view) {
       break;
     }
   }
+  for (const auto& [container, trouble] : view.record->troubles) {
+    remarks.hold(Reason::trouble_below_template, trouble.sign.empty() ? container : container + " " + trouble.sign);
+  }
   if (!resizes_pods(view.vpa)) {
     report_distance(view, remarks);
   }
   if (updates_pods(view.vpa)) {
-    report_restarts(*view.record, remarks);
+    report_restarts(view, remarks);
     if (view.workload.paused) {
       remarks.hold(Reason::paused);
     }

@@ -23,6 +23,7 @@ struct Sign {
   Resources returns;
   Resources size;  ///< What the container had at the time.
   Time at;
+  std::string text;
 };
 
 /// A pod that has not been Ready since its containers started.
@@ -53,24 +54,28 @@ std::vector<Sign> signs_in(const Member& member, const Container& container, boo
     const Resources size = size_during(*run, pod.record, container);
     switch (cause_of(*run, pod, container, member.node != nullptr ? member.node->memory_pressure_at : std::nullopt)) {
       case Cause::limit:
-        signs.push_back({after_a_kill, size, run->finished});
+        signs.push_back({after_a_kill, size, run->finished, "was OOM-killed at its limit"});
         break;
       case Cause::node:
-        signs.push_back({after_memory_pressure, size, run->finished});
+        signs.push_back({after_memory_pressure, size, run->finished, "was OOM-killed by its node"});
         break;
-      case Cause::probe:
-        signs.push_back({after_a_failure, size, run->finished});
+      case Cause::signal:
+        signs.push_back({after_a_failure, size, run->finished, how_it_ended(*run)});
         break;
       case Cause::other:
         break;
     }
   }
   if (container.status.evicted_at) {
-    signs.push_back({after_memory_pressure, resources_in_force(container), *container.status.evicted_at});
+    signs.push_back({after_memory_pressure, resources_in_force(container), *container.status.evicted_at,
+                     "was evicted for memory pressure"});
   }
   const bool crashes = container.status.crash_looping && is_live(pod) && (run == nullptr || !run->oom_killed);
-  if (crashes || slow_to_start) {
-    signs.push_back({after_a_failure, resources_in_force(container), now});
+  if (crashes) {
+    signs.push_back({after_a_failure, resources_in_force(container), now,
+                     (run != nullptr ? how_it_ended(*run) : "exited") + " in a crash loop"});
+  } else if (slow_to_start) {
+    signs.push_back({after_a_failure, resources_in_force(container), now, "was in a pod that was slow to be Ready"});
   }
   return signs;
 }
@@ -103,7 +108,10 @@ void watch_for_trouble(const Given& given, const Member& member, Record& record,
         continue;
       }
       Trouble& trouble = record.edit().troubles[container.name];
-      trouble = extended(trouble, sign.returns, until);
+      if (Trouble longer = extended(trouble, sign.returns, until); longer != trouble) {
+        trouble = std::move(longer);
+        trouble.sign = sign.text;
+      }
     }
   }
 }

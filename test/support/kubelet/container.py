@@ -58,6 +58,10 @@ class Container:
     def seems_running(self) -> bool:
         return self.state in ("running", "restarting")
 
+    @property
+    def boots_too_slowly(self) -> bool:
+        return millicores(self.behaviour.startup_cpu) > limit(self.in_force, "cpu")
+
     def restarts_for_allocation(self) -> bool:
         policies = self.spec.get("resizePolicy", [])
         asked = {policy["resourceName"] for policy in policies if policy["restartPolicy"] == "RestartContainer"}
@@ -123,7 +127,7 @@ class Container:
         needed = max(self.memory_needed(clock), byte_count(behaviour.startup_memory) if booting else 0)
         if needed > max(room, 0) or behaviour.spike != self._last_spike:
             return "OOMKilled", 137
-        if booting and millicores(behaviour.startup_cpu) > limit(self.in_force, "cpu"):
+        if booting and self.boots_too_slowly:
             return "Error", 137
         exits = ((self.started_at, behaviour.runs_for), (self._resized_at, behaviour.exits_after_resize))
         if any(delay is not None and clock.passed(since + delay) for since, delay in exits):

@@ -8,7 +8,7 @@ from support import journal
 from support.api import Json
 from support.kubelet.clock import Clock, Delay, timestamp
 from support.kubelet.container import Container
-from support.kubelet.pressure import PressureEviction
+from support.kubelet.pressure import PressureEviction, probe_kill_event
 from support.kubelet.resize import Resizer, Room, pod_request
 from support.kubelet.script import Behaviour, Script
 from support.manifests import condition
@@ -142,6 +142,8 @@ class Pod:
                 each.die(clock, *death)
                 if death[0] == "OOMKilled":
                     self.record("oom-killed", each.name)
+                elif death[1] == 137 and each.boots_too_slowly:
+                    self.events.append(probe_kill_event(self.object, each.name, clock))
         if self._phase() in ("Succeeded", "Failed"):
             for each in self.containers:
                 each.finish(clock)

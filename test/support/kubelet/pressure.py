@@ -1,4 +1,4 @@
-"""What a kubelet writes when its node is short of memory."""
+"""What a kubelet writes when its node is short of memory, or a probe has failed."""
 
 import time
 from collections.abc import Sequence
@@ -25,6 +25,17 @@ def _warning(subject: Json, node: str, reason: str, message: str, annotations: J
     )
 
 
+def _reference(pod: Json) -> Json:
+    return {"apiVersion": "v1", "kind": "Pod"} | {key: pod["metadata"][key] for key in ("namespace", "name", "uid")}
+
+
+def probe_kill_event(pod: Json, container: str, clock: Clock) -> Json:
+    subject = _reference(pod) | {"fieldPath": f"spec.containers{{{container}}}"}
+    message = f"Container {container} failed liveness probe, will be restarted"
+    event = _warning(subject, pod["spec"]["nodeName"], "Killing", message)
+    return event | {"type": "Normal", "firstTimestamp": timestamp(clock.now), "lastTimestamp": timestamp(clock.now)}
+
+
 def system_oom_event(node: str) -> Json:
     """The kernel has killed a process because the whole node ran out."""
     subject = {"kind": "Node", "name": node, "uid": node}
@@ -48,15 +59,12 @@ class PressureEviction:
                 )
 
     def event(self, pod: Json) -> Json:
-        subject = {"apiVersion": "v1", "kind": "Pod"} | {
-            key: pod["metadata"][key] for key in ("namespace", "name", "uid")
-        }
         annotations = {
             "offending_containers": ",".join(self._usage),
             "offending_containers_usage": ",".join(self._usage.values()),
             "starved_resource": "memory",
         }
-        return _warning(subject, pod["spec"]["nodeName"], "Evicted", self._message, annotations)
+        return _warning(_reference(pod), pod["spec"]["nodeName"], "Evicted", self._message, annotations)
 
     def added_to(self, status: Json) -> Json:
         target = {

@@ -103,10 +103,21 @@ TEST_CASE("a query carries the matcher, the headers and the token, and names sta
                                Contains(http::escape(R"(,cluster="prod"})")));
 }
 
+TEST_CASE("a whole answer is asked for, and a remark on the query does not make it less") {
+  Asked prometheus;
+  prometheus.server.answer(200, R"({"warnings": ["PromQL info: not a counter"], )" + matrix(R"([10, "1"])").substr(1));
+  prometheus.server.answer(200, no_series);
+  CHECK(prometheus.read().contains("app"));
+  CHECK_THAT(prometheus.server.requests().at(0).body, Contains("partial_response=false"));
+}
+
 TEST_CASE("a failing Prometheus is named, with the cause") {
   Asked prometheus;
   const auto [status, body, cause] = GENERATE(table<int, std::string, std::string>({
       {422, R"({"status": "error", "error": "too many samples"})", "too many samples"},
+      {200, R"({"status": "success", "warnings": ["store eu-1 is down"]})", "only part of the data: store eu-1 is down"},
+      {200, R"({"status": "success", "isPartial": true})", "only part of the data"},
+      {403, R"({"message": "Missing Authentication Token"})", "a signing proxy"},
       {401, "Unauthorized", "--prometheus-bearer-token-file"},
       {503, "Service Unavailable", "not ready"},
       {200, "<html>Grafana</html>", "not its query API"},

@@ -2,6 +2,7 @@
 
 #include <fstream>
 #include <iterator>
+#include <nlohmann/json.hpp>
 
 #include "test/unit/recommender/watched.h"
 
@@ -17,8 +18,17 @@ std::string checkpoint_without_peaks() {
 
 StoredCheckpoint decoded_checkpoint(const std::string& text) { return decode_checkpoint(JsonDocument(text).root()); }
 
+/// Less its copy of the status.
 std::string history_annotation(const std::string& object) {
-  return JsonDocument(object)["metadata"]["annotations"]["snug.vpa/history"].string();
+  auto history = nlohmann::json::parse(JsonDocument(object)["metadata"]["annotations"]["snug.vpa/history"].string());
+  history.erase("status");
+  return history.dump();
+}
+
+StoredCheckpoint restored_without_status(const std::string& object) {
+  auto json = nlohmann::json::parse(object);
+  json.erase("status");
+  return decoded_checkpoint(json.dump());
 }
 
 }  // namespace
@@ -71,6 +81,51 @@ TEST_CASE("broken peaks make a checkpoint unreadable, and are named") {
   std::string text = checkpoint_without_peaks();
   text.insert(text.find(R"(\"afterKill)"), R"(\"dayPeaks\":)" + broken + ",");
   CHECK(decoded_checkpoint(text).problem == "dayPeaks is not valid");
+}
+
+TEST_CASE("a checkpoint loses nothing with its status") {
+  Watched web(Algorithm::classic);
+  web.run(2 * day, constant(100_m, 200_Mi));
+  const std::string object = encode_checkpoint({"shop", "web"}, web.history.save().at(0), web.now);
+  const StoredCheckpoint restored = restored_without_status(object);
+  CHECK(restored.problem.empty());
+  CHECK(restored.checkpoint == decoded_checkpoint(object).checkpoint);
+  CHECK(restored.checkpoint.classic.samples == 288);
+}
+
+TEST_CASE("one that has no copy of its status gives about the same targets from its hours") {
+  const std::string sample = checkpoint_without_peaks();
+  const Algorithm algorithm = any_algorithm();
+  const auto advice_from = [&](const StoredCheckpoint& stored) {
+    REQUIRE(stored.problem.empty());
+    Watched web(algorithm, container("app").memory(2_Gi, 4_Gi));
+    web.now = stored.checkpoint.extras.value().last_kill + 1min;
+    web.history.load(stored.checkpoint, web.now);
+    web.run(10min, constant(10_m, 20_Mi), 1min);
+    CHECK_FALSE(web.observed().young);
+    return Totals{web.cpu(), web.memory()};
+  };
+  const Totals whole = advice_from(decoded_checkpoint(sample));
+  const Totals restored = advice_from(restored_without_status(sample));
+  CHECK(ratio(restored.cpu, whole.cpu) == Approx(1).epsilon(0.05));
+  CHECK(restored.memory >= whole.memory);
+  CHECK(restored.memory < 800_Mi);
+}
+
+TEST_CASE("one with neither status nor annotation is an empty history, and not upstream's") {
+  const StoredCheckpoint stored = decoded_checkpoint(R"({"spec": {"containerName": "app"}, "status": {}})");
+  CHECK(stored.problem.empty());
+  CHECK(stored.checkpoint == Checkpoint{.container = "app", .extras = CheckpointExtras{}});
+}
+
+TEST_CASE("a checkpoint has upstream's name where it can, and else one that is valid and its own") {
+  const std::string fits(249, 'a');
+  CHECK(checkpoint_name(fits, "app") == fits + "-app");
+  CHECK(checkpoint_name(fits + "a", "app").size() == 253);
+  CHECK(checkpoint_name(fits + "a", "app") != checkpoint_name(fits + "b", "app"));
+  CHECK(checkpoint_name(fits + "a", "app") != checkpoint_name(fits + "a", "db"));
+  CHECK_THAT(checkpoint_name(std::string(235, 'a') + "." + std::string(17, 'b'), "app"), !Catch::Contains(".-"));
+  CHECK(checkpoint_name("a-b", "c", true) != checkpoint_name("a", "b-c", true));
 }
 
 }  // namespace snug::test

@@ -12,19 +12,33 @@ TEST_CASE("only the kernel's word proves a kill, and a node's within two minutes
   CHECK(cause_of(killed, live, app, noon - 90s) == Cause::node);
   CHECK(cause_of(killed, live, app, noon + 120s) == Cause::node);
   CHECK(cause_of(killed, live, app, noon - 121s) == Cause::limit);
-  CHECK(cause_of({.exit_code = 137, .finished = noon}, live, app, noon) == Cause::other);
+  CHECK(cause_of({.exit_code = 137, .finished = noon}, live, app, noon) == Cause::signal);
 }
 
-TEST_CASE("a signal is a probe's, unless a resize or a deletion explains it") {
-  const auto live = pod(app.probed()).running();
+TEST_CASE("a signal has no known sender, and counts unless a resize or the pod's own end explains it") {
+  const auto live = pod(app).running();
   const auto cause_in = [](const Pod& where, int code) {
     return cause_of({.exit_code = code}, where, where.containers[0], none);
   };
-  CHECK(cause_in(live, 137) == Cause::probe);
-  CHECK(cause_in(live, 143) == Cause::probe);
+  CHECK(cause_in(live, 137) == Cause::signal);
+  CHECK(cause_in(live, 143) == Cause::signal);
   CHECK(cause_in(live, 1) == Cause::other);
   CHECK(cause_in(live.with([](Pod& p) { p.deleting = true; }), 143) == Cause::other);
   CHECK(cause_in(live.with([](Pod& p) { p.record.resize = Resize{.restarts = true}; }), 143) == Cause::other);
+  CHECK(cause_in(live.with([](Pod& p) { p.record.resize = Resize{.sent = noon}; }), 143) == Cause::other);
+
+  Pod failed = live.with([](Pod& p) { p.phase = Phase::failed; });
+  CHECK(cause_in(failed, 137) == Cause::other);
+  failed.restarts_containers = false;
+  CHECK(cause_in(failed, 137) == Cause::signal);
+  failed.containers[0].status.evicted_at = noon;
+  CHECK(cause_in(failed, 137) == Cause::other);
+
+  Pod job = pod({container("proxy"), app}).running();
+  job.containers[0].kind = ContainerKind::native_sidecar;
+  CHECK(cause_in(job, 143) == Cause::signal);
+  job.containers[1].status.terminated.emplace();
+  CHECK(cause_in(job, 143) == Cause::other);
 }
 
 TEST_CASE("the last run is the one that has just ended, even if nothing restarts it") {

@@ -266,7 +266,7 @@ TEST_CASE("an empty or implausible histogram means unknown") {
   SECTION("a vast total") { histogram.total_weight = 1e300; }
   SECTION("no reference") { histogram.reference.reset(); }
   SECTION("a reference far ahead") { histogram.reference = web.now + 400 * day; }
-  web.history.load(broken, web.now);
+  web.start_from(broken);
   web.pass();
   CHECK(web.memory() == 1_Gi);
   web.run(10min, constant(100_m, 1_Gi));
@@ -298,14 +298,15 @@ TEST_CASE("the algorithm in force") {
   SECTION("a tuned flag") { web.settings.estimate.percentiles.memory.percentile = 0.99; }
   SECTION("a tuned policy") { web.vpa.policies = {ContainerPolicy{.container = "*", .memory_interval = 1h}}; }
   SECTION("upstream's checkpoint, also once snug has rewritten it") {
-    web.history.load(as_upstream_wrote(web.history.save()[0]), web.now);
+    web.start_from(as_upstream_wrote(web.history.save()[0]));
     web.restart();
     source = Source::inherited;
   }
   SECTION("snug's checkpoint that upstream has written since") {
     Checkpoint checkpoint = web.history.save()[0];
     checkpoint.classic.last_sample = web.now + day;
-    web.history.load(checkpoint, web.now + day);
+    web.now += day;
+    web.start_from(checkpoint);
     source = Source::inherited;
   }
   CHECK(web.history.algorithm(web.vpa) == AlgorithmChoice{Algorithm::classic, source});
@@ -318,7 +319,7 @@ TEST_CASE("the algorithm in force") {
 TEST_CASE("upstream's last memory target stands for a day, as its checkpoint lacks that day's peak") {
   Watched web(Algorithm::classic);
   web.run(3 * day, constant(1_cores, 1_Gi), 1h);
-  web.history.load(as_upstream_wrote(web.history.save()[0]), web.now);
+  web.start_from(as_upstream_wrote(web.history.save()[0]));
   web.vpa.recommendation["app"].uncapped_target.memory = 3_Gi;
   web.run(23h, constant(1_cores, 1_Gi), 1h);
   CHECK(web.memory() == 3_Gi);

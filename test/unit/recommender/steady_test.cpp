@@ -134,7 +134,23 @@ TEST_CASE("a probed container keeps the CPU limit that it is known to boot with"
     web.pods[0].containers[0].status.last_termination = {
         .exit_code = 137, .started = web.now - 35s, .finished = web.now};
     web.pass();
+    CHECK(web.cpu() < 15_m);  // It may as well have been the kernel.
+    web.history.add_probe_kill(web.pods[0], "app", web.now - 30s);
+    web.pass();
     CHECK(web.cpu() == (in_ratio ? 100_m : 200_m));
+
+    web.pods[0].containers[0].status.in_force = container("app").cpu(200_m, 400_m).resources;
+    web.history.add_probe_kill(web.pods[0], "app", web.now - 30s);
+    web.pass();
+    CHECK(web.cpu() == (in_ratio ? 100_m : 200_m));
+  }
+  SECTION("even before it has ended, but not if it had run for long") {
+    web.run(2 * day, constant(4_m, 32_Mi), 1h);
+    const bool starting = GENERATE(false, true);
+    web.pods[0].containers[0].status.running_since = web.now - (starting ? 35s : 3600s);
+    web.history.add_probe_kill(web.pods[0], "app", web.now);
+    web.pass();
+    CHECK((web.cpu() >= 100_m) == starting);
   }
 }
 
@@ -142,6 +158,7 @@ TEST_CASE("a probe kill asks for no more CPU under a limit that stays at a core 
   Watched web(Algorithm::steady, container("app").cpu(500_m, 2_cores).probed());
   web.run(2 * day, constant(4_m, 32_Mi), 1h);
   web.pods[0].containers[0].status.last_termination = {.exit_code = 137, .started = web.now - 35s, .finished = web.now};
+  web.history.add_probe_kill(web.pods[0], "app", web.now);
   web.pass();
   CHECK(web.cpu() < 15_m);
 }

@@ -97,6 +97,12 @@ struct Watched {
     app.status.in_force = app.resources = size;
   }
 
+  /// As after a restart of snug that finds this checkpoint.
+  void start_from(const Checkpoint& checkpoint) {
+    history = History(settings);
+    history.load(checkpoint, now);
+  }
+
   /// As after a restart of snug that finds no status to lean on.
   void restart() {
     const std::vector<Checkpoint> checkpoints = history.save();

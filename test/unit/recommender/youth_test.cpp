@@ -120,7 +120,7 @@ TEST_CASE("upstream's checkpoint counts, with its histogram's top as the memory 
   Watched web(Algorithm::classic);
   web.run(watched - 1h, constant(1_cores, 1_Gi), 1min);
   web.run(1h, constant(1_cores, 3_Gi), 1min);
-  web.history.load(as_upstream_wrote(web.history.save()[0]), web.now);
+  web.start_from(as_upstream_wrote(web.history.save()[0]));
   web.vpa.observed.reset();
   web.pass();
   CHECK(web.observed().young == (watched < day));

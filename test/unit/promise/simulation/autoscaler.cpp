@@ -105,6 +105,12 @@ bool Autoscaler::observe() {
     const PodSituation situation{.pod_template = &*replica.set->owner.pod_template,
                                  .limit_ranges = cluster_.scenario.limit_ranges};
     killed = history_.observe(vpa_, replica.pod, situation, cluster_.now) || killed;
+    for (const Container& container : replica.pod.containers) {
+      // Here nothing but a probe sends SIGKILL, and the kubelet's Event is never lost.
+      if (const auto& end = container.status.terminated; end && !end->oom_killed && end->exit_code == 137) {
+        history_.add_probe_kill(replica.pod, container.name, end->finished);
+      }
+    }
     pods.push_back(&replica.pod);
   }
   history_.keep_only(pods);
