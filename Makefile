@@ -8,7 +8,7 @@ JOBS ?= $(shell nproc)
 PYTEST ?= $(PYTHON) -m pytest --quiet --numprocesses=8 test/cluster
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard test/fuzz/targets/*.cpp)))
 FUZZ_SECONDS ?= 150
-COMPAT_VERSIONS ?= 1.33.4 1.32.3
+COMPAT_VERSIONS ?= 1.34.3 1.33.4 1.32.3
 
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 

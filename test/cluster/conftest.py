@@ -43,7 +43,7 @@ def cluster(request: pytest.FixtureRequest) -> Cluster:
         return Cluster(request.getfixturevalue("control_plane").cluster.folder)
     shared = Cluster(Path(os.environ["SNUG_CLUSTER"]))
     if (mark := request.node.get_closest_marker("compat")) and shared.minor < mark.kwargs.get("since", 0):
-        pytest.skip(f"Kubernetes 1.{shared.minor} cannot resize pods")
+        pytest.skip(f"Kubernetes 1.{shared.minor} lacks what this test is about")
     return shared
 
 

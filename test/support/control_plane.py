@@ -25,6 +25,12 @@ _AUDIT_POLICY = {
 }
 
 
+def _feature_gates() -> list[str]:
+    """Container restart rules are on from Kubernetes 1.35, and 1.34 has them behind a gate."""
+    version = run([program("kube-apiserver"), "--version"])
+    return ["--feature-gates=ContainerRestartRules=true"] if " v1.34." in version else []
+
+
 class ControlPlane:
     """The flags are added to those of each program, and `certificate_names` to the API server's certificate."""
 
@@ -97,6 +103,7 @@ class ControlPlane:
             f"--audit-policy-file={self._folder}/audit-policy.json",
             f"--audit-log-path={self.cluster.audit_log}",
             "--audit-log-maxsize=100000",
+            *_feature_gates(),
             *self._apiserver_flags,
         )
         eventually(self._is_ready, timeout=180)

@@ -42,7 +42,7 @@ class Container:
         self.started_at = 0.0
         self.restart_at = 0.0
         self.termination: Json = {}
-        self._restart_policy = "Always" if self.is_sidecar else restart_policy
+        self._restart_policy = spec.get("restartPolicy", restart_policy)
         self._earlier_termination: Json = {}
         self._ended_at = 0.0
         self._crashes = 0
@@ -83,6 +83,11 @@ class Container:
     def working_set(self, clock: Clock) -> int:
         cached = byte_count(self.behaviour.page_cache)
         return int(min(self.memory_needed(clock) + cached, limit(self.in_force, "memory")))
+
+    def memory_charged(self, clock: Clock) -> int:
+        """`memory.current`, which is what the kubelet checks a lower limit against."""
+        idle = byte_count(self.behaviour.idle_page_cache)
+        return int(min(self.memory_needed(clock) + idle, limit(self.in_force, "memory")))
 
     def cpu_wanted(self, clock: Clock) -> int:
         if not self.has_allocated(clock):
@@ -136,7 +141,7 @@ class Container:
 
     def die(self, clock: Clock, reason: str, exit_code: int) -> None:
         self._record_end(clock, reason, exit_code)
-        if self._restart_policy == "Never" or (self._restart_policy == "OnFailure" and exit_code == 0):
+        if not self._restarts_after(exit_code):
             self.state = "finished"
             return
         if clock.now > clock.after(Delay.FORGET_CRASHES, self.started_at):
@@ -173,6 +178,11 @@ class Container:
             if "requests" in self.allocated:
                 status["allocatedResources"] = self.allocated["requests"]
         return status
+
+    def _restarts_after(self, exit_code: int) -> bool:
+        rules = (rule["exitCodes"] for rule in self.spec.get("restartPolicyRules", []))
+        by_rule = any((exit_code in codes.get("values", [])) == (codes["operator"] == "In") for codes in rules)
+        return by_rule or self._restart_policy == "Always" or (self._restart_policy == "OnFailure" and exit_code != 0)
 
     def _is_starting(self, clock: Clock) -> bool:
         return not clock.passed(self.started_at + self.behaviour.allocates_after + self.behaviour.startup_seconds)

@@ -20,15 +20,27 @@ class Room:
 
 
 def pod_request(pod: Json, containers: Sequence[Container], resource: str, side: Callable[[Container], Json]) -> int:
+    overhead = amount(resource, pod["spec"].get("overhead", {}).get(resource, 0))
+    if own := request(pod["spec"].get("resources", {}), resource):
+        return own + overhead
     lasting = sum(request(side(each), resource) for each in containers if each.is_sidecar or not each.is_init)
     largest = max(request(side(each), resource) for each in containers)
-    return max(lasting, largest) + amount(resource, pod["spec"].get("overhead", {}).get(resource, 0))
+    return max(lasting, largest) + overhead
+
+
+def _would_change_swap(container: Container) -> bool:
+    """A container's swap follows its memory request, and only a restart sets it anew."""
+    moves = request(container.wanted, "memory") != request(container.allocated, "memory")
+    return moves and {"resourceName": "memory", "restartPolicy": "RestartContainer"} not in container.spec.get(
+        "resizePolicy", []
+    )
 
 
 class Resizer:
     def __init__(self, pod: Json, containers: Sequence[Container]) -> None:
         self._containers = [each for each in containers if each.is_sidecar or not each.is_init]
         self._all_containers = containers
+        self._own_limit = limit(pod["spec"].get("resources", {}), "memory")
         self.observed_generation: int = pod["metadata"].get("generation", 0)
         #: The fields of `PodResizePending` and `PodResizeInProgress`; empty while the condition is absent.
         self.pending: Json = {}
@@ -81,6 +93,8 @@ class Resizer:
     def _refusal(self, pod: Json, node: Behaviour, room: Callable[[str], Room]) -> Json:
         if node.resize in ("infeasible", "deferred"):
             return {"reason": node.resize.capitalize(), "message": "The simulated node was told to refuse"}
+        if node.swap and any(map(_would_change_swap, self._containers)):
+            return {"reason": "Infeasible", "message": "In-place resize of containers with swap is not supported"}
         asks = [
             (resource, pod_request(pod, self._all_containers, resource, lambda each: each.wanted), room(resource))
             for resource in ("memory", "cpu")
@@ -106,7 +120,7 @@ class Resizer:
 
     def _apply(self, clock: Clock, changing: Sequence[Container]) -> None:
         live = [each for each in changing if each.state == "running" and not each.restarts_for_allocation()]
-        if too_low := [each for each in live if limit(each.allocated, "memory") < each.memory_needed(clock)]:
+        if too_low := [each for each in live if limit(each.allocated, "memory") < each.memory_charged(clock)]:
             self._fail(clock, too_low[0])
             return
         for each in changing:
@@ -128,7 +142,7 @@ class Resizer:
                 "reason": "Error",
                 "message": f'cannot decrease memory limits: [attempting to set container "{container.name}" memory '
                 f"limit ({limit(container.allocated, 'memory')}) below current usage "
-                f"({container.memory_needed(clock)})]",
+                f"({container.memory_charged(clock)})]",
             }
         if clock.passed(self._apply_at):
             self._apply_at = clock.after(Delay.RETRY_FAILED_RESIZE)
@@ -139,4 +153,4 @@ class Resizer:
             self.pod_limit = self._allocated_pod_limit()
 
     def _allocated_pod_limit(self) -> float:
-        return sum(limit(each.allocated, "memory") for each in self._containers)
+        return min(self._own_limit, sum(limit(each.allocated, "memory") for each in self._containers))

@@ -22,6 +22,8 @@ class Behaviour:
     leak: Quantity = 0
     #: Counts in the working set as far as the limit allows, and never causes a kill.
     page_cache: Quantity = 0
+    #: Not in the working set, but the kubelet refuses a limit that has no room for it.
+    idle_page_cache: Quantity = 0
     #: Until then the process takes no memory, and has no metrics.
     allocates_after: float = 2
     #: Needed instead of `memory` for `startup_seconds` after that.
@@ -51,6 +53,8 @@ class Behaviour:
     #: refuses the resize; `silent` never acknowledges it; `stuck` accepts it and never finishes; `failing` does so
     #: with the runtime's error, as for a container that has died while its status still says that it runs.
     resize: Literal["works", "unsupported", "silent", "stuck", "failing", "deferred", "infeasible"] = "works"
+    #: The node lets its containers swap, so it refuses to change a memory request in place.
+    swap: bool = False
     #: A limit raised while the container is down never reaches the pod's cgroup (kubernetes/kubernetes#138760).
     pod_cgroup_fault: bool = True
     #: The node is short of memory, and its kubelet evicts the pod.
