@@ -62,7 +62,8 @@ bool is_owned_by(const Pod& pod, std::string_view group, std::string_view kind) 
 }
 
 bool is_restarted(const Pod& pod, const Container& container) {
-  return pod.restarts_containers || container.kind == ContainerKind::native_sidecar;
+  return container.kind == ContainerKind::native_sidecar ||
+         container.restarts_after_kill.value_or(pod.restarts_containers);
 }
 
 const Resources& resources_in_force(const Container& container) {

@@ -31,6 +31,10 @@ std::optional<Cut> cannot_resize(const Pod& pod, const Node* node, const Setting
   if (pod.pod_resources != Resources{} && settings.kubernetes_minor < 36) {
     return unsupported("a pod with spec.resources cannot be resized before Kubernetes 1.36");
   }
+  if (pod.has_hugepages) {
+    // No release is known to have the fix, kubernetes/kubernetes#141991.
+    return unsupported("a resize would make the kubelet set the pod's limit on hugepages to zero");
+  }
   if (qos_of(pod) == Qos::best_effort) {
     return Cut{.reason = Reason::qos_class, .detail = "a BestEffort pod cannot be given requests"};
   }
@@ -48,10 +52,17 @@ Cost cost_of(const Container& container, Resource resource, const WorkloadRecord
   return restarts ? Cost::restart : Cost::free;
 }
 
+bool needs_restart_to_lower_limit(const Container& container, Resource resource, const WorkloadRecord& seen) {
+  const Runtime& runtime = container.runtime;
+  const bool read = resource == Resource::cpu ? runtime.reads_cpu_limit : runtime.jvm || runtime.reads_memory_limit;
+  return read && cost_of(container, resource, seen) == Cost::free;
+}
+
 bool changes_freely(const Pod& pod, const Container& container, Resource resource, const Vpa& vpa,
                     const Settings& settings) {
-  return resizes_pods(vpa) && cost_of(container, resource, vpa.record) == Cost::free &&
-         !cannot_resize(pod, nullptr, settings);
+  // Only an attempt tells whether the API server resizes a pod with claims, so nothing may count on it.
+  return resizes_pods(vpa) && std::ranges::none_of(pod.containers, &Container::has_claims) &&
+         cost_of(container, resource, vpa.record) == Cost::free && !cannot_resize(pod, nullptr, settings);
 }
 
 }  // namespace snug

@@ -20,6 +20,9 @@ enum class Cost : std::uint8_t { free, restart };
 /// What a change costs in place, by the container's resize policy and by what resizes were seen to do.
 Cost cost_of(const Container& container, Resource resource, const WorkloadRecord& seen);
 
+/// Whether the process sized itself by this limit at its start, and a resize would not restart it.
+bool needs_restart_to_lower_limit(const Container& container, Resource resource, const WorkloadRecord& seen);
+
 /// Whether snug would change this resource of the running pod, and restart nothing by it.
 bool changes_freely(const Pod& pod, const Container& container, Resource resource, const Vpa& vpa,
                     const Settings& settings);

@@ -90,7 +90,8 @@ Pdb decode_pdb(Json json) {
           .sync_failed = find_condition(json, "DisruptionAllowed")["reason"].text() == "SyncFailed",
           .disruptions_allowed = decode_int(status["disruptionsAllowed"]).value_or(0),
           .current_healthy = decode_int(status["currentHealthy"]).value_or(0),
-          .desired_healthy = decode_int(status["desiredHealthy"]).value_or(0)};
+          .desired_healthy = decode_int(status["desiredHealthy"]).value_or(0),
+          .always_allows_unready = json["spec"]["unhealthyPodEvictionPolicy"].text() == "AlwaysAllow"};
   for (const auto& [pod, since] : status["disruptedPods"].members()) {
     pdb.disrupted_pods.emplace(pod, since.time().value_or(Time{}));
   }

@@ -36,13 +36,27 @@ std::optional<PodTemplate> decode_template(Json json) {
   return pod_template;
 }
 
-/// `maxSurge` is a count, or a percentage of the replicas that rounds up.
-int decode_surge(Json max_surge, int replicas) {
+/// `maxSurge` is a count, or a percentage of the replicas that rounds up. `percent` stands where it is missing.
+int decode_max_surge(Json max_surge, int replicas, int percent = 0) {
   const std::string_view text = max_surge.text();
-  int percent = 0;
   std::from_chars(text.begin(), text.end(), percent);
   const auto share = (std::int64_t{replicas} * percent + 99) / 100;
   return decode_int(max_surge).value_or(static_cast<int>(std::clamp<std::int64_t>(share, 0, replicas)));
+}
+
+/// An Argo Rollout that switches traffic between its revisions runs both at full size, whatever `maxSurge` says.
+/// An OpenKruise CloneSet has no `rollingUpdate` around that field.
+int decode_surge(Json spec, int replicas) {
+  const Json strategy = spec["strategy"].present() ? spec["strategy"] : spec["updateStrategy"];
+  const Json canary = strategy["canary"];
+  if (strategy["blueGreen"].is_object() || canary["trafficRouting"].is_object()) {
+    return replicas;
+  }
+  if (canary.is_object()) {
+    return decode_max_surge(canary["maxSurge"], replicas, 25);
+  }
+  return decode_max_surge((strategy["maxSurge"].present() ? strategy : strategy["rollingUpdate"])["maxSurge"],
+                          replicas);
 }
 
 bool holds_back_template(Json object) {
@@ -78,9 +92,8 @@ Owner decode_owner(Json object, std::string group, std::string kind) {
   Owner owner{.self = {.group = std::move(group), .kind = std::move(kind), .name = object["metadata"]["name"].string()},
               .owner = decode_controller(object)};
   const Json pod_template = owner.self.kind == "CronJob" ? spec["jobTemplate"]["spec"]["template"] : spec["template"];
-  const Json strategy = spec["strategy"].present() ? spec["strategy"] : spec["updateStrategy"];
   owner.replicas = decode_replicas(object, owner.self);
-  owner.surge = decode_surge(strategy["rollingUpdate"]["maxSurge"], std::max(owner.replicas.value_or(0), 0));
+  owner.surge = decode_surge(spec, std::max(owner.replicas.value_or(decode_int(spec["replicas"]).value_or(1)), 0));
   if (owner.self.kind == "CronJob" && !spec["suspend"].is_true()) {
     owner.next_run = decode_int(spec["jobTemplate"]["spec"]["parallelism"]).value_or(1);
   }

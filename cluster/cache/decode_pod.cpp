@@ -17,10 +17,12 @@ Runtime decode_runtime(Json container) {
     }
   }
   std::vector<EnvVar> env;
-  bool reads_memory_limit = false;
+  PerResource<bool> reads_limit;
   for (const Json variable : container["env"].items()) {
     env.push_back({.name = variable["name"].text(), .value = variable["value"].text()});
-    reads_memory_limit |= variable["valueFrom"]["resourceFieldRef"]["resource"].text() == "limits.memory";
+    const std::string_view field = variable["valueFrom"]["resourceFieldRef"]["resource"].text();
+    reads_limit.cpu |= field == "limits.cpu";
+    reads_limit.memory |= field == "limits.memory";
   }
   std::vector<std::string_view> env_sources;
   for (const Json source : container["envFrom"].items()) {
@@ -28,7 +30,8 @@ Runtime decode_runtime(Json container) {
                                            source["secretRef"]["name"].text()});
   }
   Runtime runtime = recognise_runtime(container["image"].text(), words, env, env_sources);
-  runtime.reads_memory_limit |= reads_memory_limit;
+  runtime.reads_memory_limit |= reads_limit.memory;
+  runtime.reads_cpu_limit = reads_limit.cpu;
   return runtime;
 }
 
@@ -71,6 +74,32 @@ Bytes mounted_size(Json container, const MemoryVolumes& volumes) {
   return size;
 }
 
+bool matches_a_kill(Json rule) {
+  const Json codes = rule["exitCodes"];
+  const bool listed = std::ranges::any_of(codes["values"].items(), [](Json code) { return code.integer() == 137; });
+  return codes["operator"].text() == (listed ? "In" : "NotIn");
+}
+
+/// Every action that a rule can have restarts the container.
+std::optional<bool> decode_restarts_after_kill(Json container) {
+  const std::string_view policy = container["restartPolicy"].text();
+  if (policy.empty()) {
+    return std::nullopt;
+  }
+  return policy != "Never" || std::ranges::any_of(container["restartPolicyRules"].items(), matches_a_kill);
+}
+
+/// A request for hugepages always comes with an equal limit.
+bool asks_for_hugepages(Json spec) {
+  const auto asks = [](Json holder) {
+    return std::ranges::any_of(holder["resources"]["limits"].members(), [](const auto& limit) {
+      return limit.first.starts_with("hugepages-") && decode_amount<Bytes>(limit.second) > 0_B;
+    });
+  };
+  return asks(spec) || std::ranges::any_of(spec["containers"].items(), asks) ||
+         std::ranges::any_of(spec["initContainers"].items(), asks);
+}
+
 Container decode_container(Json json, ContainerKind kind, const MemoryVolumes& volumes) {
   Container container{.name = json["name"].string(), .kind = kind, .resources = decode_resources(json["resources"])};
   for (const Json policy : json["resizePolicy"].items()) {
@@ -79,6 +108,8 @@ Container decode_container(Json json, ContainerKind kind, const MemoryVolumes& v
           policy["resourceName"].text() == name_of(U::resource) && policy["restartPolicy"].text() == "RestartContainer";
     });
   }
+  container.has_claims = !json["resources"]["claims"].items().empty();
+  container.restarts_after_kill = decode_restarts_after_kill(json);
   container.has_liveness_probe = json["livenessProbe"].present() || json["startupProbe"].present();
   container.has_readiness_probe = json["readinessProbe"].present();
   container.startup_allowance = decode_startup_allowance(json["startupProbe"]);
@@ -224,9 +255,19 @@ std::optional<Resources> decode_before_boost(Json text) {
   }
 }
 
-void read_annotations(Json annotations, Pod& pod) {
-  pod.do_not_disrupt = decode_switch(annotations["karpenter.sh/do-not-disrupt"].text()) == true ||
+/// Karpenter counts a duration from the pod's start, and protects a pod that has yet to start.
+void read_protection(Json annotations, Pod& pod) {
+  const std::string_view karpenter = annotations["karpenter.sh/do-not-disrupt"].text();
+  const Duration lasts = decode_duration(karpenter).value_or(Duration{});
+  const bool timed = lasts > Duration{};
+  pod.do_not_disrupt = decode_switch(karpenter) == true || (timed && !pod.started) ||
                        decode_switch(annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"].text()) == false;
+  if (timed && pod.started) {
+    pod.protected_until = *pod.started + lasts;
+  }
+}
+
+void read_annotations(Json annotations, Pod& pod) {
   pod.admitted = annotations[annotation::observed_containers].present();
   // A pod's author can make these lists long.
   const auto sorted = [&](std::string_view key) {
@@ -274,11 +315,13 @@ Pod decode_pod(Json json) {
   pod.has_deadline = spec["activeDeadlineSeconds"].present();
   pod.restarts_containers = spec["restartPolicy"].text() != "Never";
   pod.windows = spec["os"]["name"].text() == "windows";
+  pod.has_hugepages = asks_for_hugepages(spec);
   pod.placement = decode_placement(spec);
   pod.node = spec["nodeName"].string();
 
   read_annotations(metadata["annotations"], pod);
   read_status(json, pod);
+  read_protection(metadata["annotations"], pod);
   read_eviction(json, pod);
   return pod;
 }

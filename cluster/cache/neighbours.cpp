@@ -32,14 +32,15 @@ PodCounts count_live_pods(const Cache& cache, const std::string& ns) {
 
 bool keeps_replicas(const Owner* owner) { return owner && owner->replicas && owner->pod_template && !owner->finished; }
 
-/// A Deployment speaks for its ReplicaSets.
+/// A Deployment speaks for its ReplicaSets. A Rollout without a template or a known count gives them only its surge.
 std::int64_t pods_to_come(const Cache& cache, const std::string& ns, const Owner& owner, PodCounts& most,
                           PodCounts& live) {
-  if (!keeps_replicas(&owner) || (owner.owner && keeps_replicas(cache.owners.find(owner_key(ns, *owner.owner))))) {
+  const Owner* parent = owner.owner ? cache.owners.find(owner_key(ns, *owner.owner)) : nullptr;
+  if (!keeps_replicas(&owner) || keeps_replicas(parent)) {
     return owner.next_run;
   }
   const std::int64_t wanted = std::max<std::int64_t>(*owner.replicas, most[owner.self]);
-  return wanted <= 0 ? 0 : wanted + owner.surge - live[owner.self];
+  return wanted <= 0 ? 0 : wanted + std::max(owner.surge, parent ? parent->surge : 0) - live[owner.self];
 }
 
 Pod pod_from(const PodTemplate& pod_template) {

@@ -52,6 +52,9 @@ Notes patch_resources(JsonPatch& patch, const std::string& path, Json resources,
       if (amount && amount != (from.*side.amounts).of<U>()) {
         patch.add(fmt::format("{}/{}/{}", path, side.key, name_of(U::resource)), json_quote(to_string(*amount)));
         changed.push_back(fmt::format("{} {}", name_of(U::resource), side.word));
+      } else if (!amount && resources[side.key][name_of(U::resource)].present() &&
+                 (from.*side.amounts).of<U>() == U{}) {
+        patch.remove(fmt::format("{}/{}/{}", path, side.key, name_of(U::resource)));
       }
     });
   }

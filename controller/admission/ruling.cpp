@@ -63,6 +63,10 @@ void JsonPatch::add(std::string_view path, std::string_view value) {
   append(fmt::format(R"({{"op":"add","path":{},"value":{}}})", json_quote(path), value));
 }
 
+void JsonPatch::remove(std::string_view path) {
+  append(fmt::format(R"({{"op":"remove","path":{}}})", json_quote(path)));
+}
+
 void JsonPatch::annotate(std::string_view key, std::string_view text) {
   if (!std::exchange(annotated_, true) && !annotations_.is_object()) {
     add("/metadata/annotations", "{}");
@@ -72,7 +76,7 @@ void JsonPatch::annotate(std::string_view key, std::string_view text) {
 
 void JsonPatch::remove_annotation(std::string_view key) {
   if (annotations_[key].present()) {
-    append(fmt::format(R"({{"op":"remove","path":{}}})", json_quote(annotation_path(key))));
+    remove(annotation_path(key));
   }
 }
 

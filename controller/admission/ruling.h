@@ -15,6 +15,7 @@ class JsonPatch {
 
   /// `value` is JSON text.
   void add(std::string_view path, std::string_view value);
+  void remove(std::string_view path);
   void annotate(std::string_view key, std::string_view text);
   void remove_annotation(std::string_view key);
 

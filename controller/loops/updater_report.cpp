@@ -138,7 +138,7 @@ void UpdaterReport::refused(const Key& vpa, Tally& tally, const Finding& finding
                 .reason = reason,
                 .message = describe(finding)});
   const Pod* pod = context_.cache.pods.find({.ns = vpa.ns, .name = finding.subject});
-  if (pod && finding.reason == Reason::resize_infeasible) {
+  if (pod && (finding.reason == Reason::resize_infeasible || finding.reason == Reason::node_refuses_resize)) {
     infeasible_skips_(upstream_labels(vpa, false));
     events_.emit({.object = pod->key, .uid = pod->uid, .reason = "InPlaceResizeSkipped", .message = describe(finding)});
   }

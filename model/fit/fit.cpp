@@ -100,6 +100,8 @@ bool take_changes(Draft& draft, Pod& pod) {
     size.requests.of<U>() = slot.request();
     if (slot.writes_limit) {
       size.limits.of<U>() = slot.limit();
+    } else if (size.limits.of<U>() == U{}) {
+      size.limits.of<U>().reset();
     }
     changed = changed || size != had;
   });

@@ -4,6 +4,7 @@
 
 #include "model/fit/rules.h"
 #include "model/quantity.h"
+#include "model/resize_cost.h"
 
 /// What keeps a limit from falling, under every rule. None of it raises one.
 namespace snug::fitting {
@@ -51,7 +52,8 @@ void keep_where_a_fall_is_blind(Draft& draft, Slot<U>& slot) {
   if (!slot.origin.known.template of<U>()) {
     keep_whole_limit(draft, slot, Reason::template_unknown);
   }
-  if (draft.in.running() && !pod.node.empty() && (is_owned_by(pod, "batch", "Job") || !pod.restarts_containers)) {
+  if (draft.in.running() && !pod.node.empty() &&
+      (is_owned_by(pod, "batch", "Job") || !is_restarted(pod, *slot.container))) {
     keep_whole_limit(draft, slot, Reason::cannot_restart);
   }
 }
@@ -124,6 +126,10 @@ std::optional<std::string> harm_to(const Container& given, const Container& resi
 void keep_limit_safe(Draft& draft, Slot<Millicores>& slot) {
   const Inputs& in = draft.in;
   keep_where_a_fall_is_blind(draft, slot);
+  if (in.running() && !in.terms.pod.node.empty() &&
+      needs_restart_to_lower_limit(*slot.container, Resource::cpu, in.terms.record)) {
+    keep_whole_limit(draft, slot, Reason::limit_read_at_start);
+  }
   std::optional<Millicores> used = observed_of(in.terms.vpa, slot.container->name).last_hour.cpu;
   if (const Millicores* seen = in.running() ? find_in(in.ask->cpu_peaks, slot.container->name) : nullptr) {
     used = std::max(used, std::optional(*seen));

@@ -51,6 +51,20 @@ U urgent_limit(const LimitFacts<U>& facts, const Container& given, const Inputs&
   return std::max(facts.after_kill, for_headroom ? U{} : facts.least);
 }
 
+/// A limit of zero is no limit, yet the API server takes no request above it. So it has to go, if it can.
+template <Unit U>
+std::optional<Cut> why_zero_limit_stays(const Container& container, const Inputs& in) {
+  if (with_defaults(Resources{}, in.terms.limit_ranges).limits.of<U>()) {
+    return Cut{container.name, U::resource, Reason::limit_range,
+               "a limit of 0 allows no request, and without it the LimitRange's default limit would apply"};
+  }
+  if (in.running()) {
+    return Cut{container.name, U::resource, Reason::resize_unsupported,
+               "a limit of 0 allows no request, and only a new pod can do without it"};
+  }
+  return std::nullopt;
+}
+
 template <Unit U>
 void open_slot(Draft& draft, Container& container, const Container& given, const Resources& least) {
   const Inputs& in = draft.in;
@@ -59,6 +73,13 @@ void open_slot(Draft& draft, Container& container, const Container& given, const
   const Amounts* aim = find_in(in.aims, container.name);
   if (!policy.controlled.of<U>() || aim == nullptr || or_zero<U>(*aim) <= U{}) {
     return;
+  }
+  if (container.resources.limits.of<U>() == U{}) {
+    if (std::optional<Cut> why = why_zero_limit_stays<U>(container, in)) {
+      draft.cuts.push_back(std::move(*why));
+      return;
+    }
+    container.resources.limits.of<U>().reset();
   }
   Slot<U> slot{.container = &container,
                .policy = &policy,

@@ -29,6 +29,16 @@ TEST_CASE("integer CPU stays whole, also after a cut") {
         gives(app.cpu(7_cores, 7_cores).memory(1_Gi, 1_Gi), {Reason::node_size}));
 }
 
+TEST_CASE("a new pod loses a limit of zero, which would allow it no request") {
+  const auto zeros = app.cpu(0_m, 0_m).memory(100_Mi);
+  const auto wanted = proportional().with_target("app", 200_m, 256_Mi);
+  CHECK(created(pod(zeros), wanted) == gives(app.cpu(200_m).memory(256_Mi)));
+  CHECK(resized(pod(zeros), wanted) == gives(zeros.memory(256_Mi), {Reason::resize_unsupported}));
+
+  const Around defaulting{.limit_ranges = {{.defaults = {.limits = {.cpu = 300_m}}}}};
+  CHECK(created(pod(zeros), wanted, defaulting) == gives(zeros.memory(256_Mi), {Reason::limit_range}));
+}
+
 TEST_CASE("a sidecar is sized only when a policy names it") {
   const auto proxy = container("proxy").cpu(100_m);
   const PodTemplate without_proxy{.containers = {{"app", {}}}};

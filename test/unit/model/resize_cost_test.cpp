@@ -14,6 +14,8 @@ TEST_CASE("a change is free unless the policy or experience says that it restart
   CHECK_FALSE(is_free(Resource::memory, vpa()));
   CHECK_FALSE(is_free(Resource::cpu, vpa(UpdateMode::recreate)));
   CHECK_FALSE(is_free(Resource::cpu, vpa().with([](Vpa& v) { v.record.verdicts["app"].cpu = Verdict::restarts; })));
+  const auto claiming = live.with([](Pod& p) { p.containers[0].has_claims = true; });
+  CHECK_FALSE(changes_freely(claiming, claiming.containers[0], Resource::cpu, vpa(), {}));
 }
 
 TEST_CASE("what cannot be resized in place has its reason") {
@@ -28,6 +30,8 @@ TEST_CASE("what cannot be resized in place has its reason") {
   CHECK(cannot_resize(bounded, nullptr, {.kubernetes_minor = 35}).value().reason == Reason::resize_unsupported);
   CHECK(cannot_resize(live, &windows, {}).value().reason == Reason::resize_unsupported);
   CHECK(cannot_resize(old_kubelet, nullptr, {}).value().reason == Reason::resize_unsupported);
+  CHECK(cannot_resize(live.with([](Pod& p) { p.has_hugepages = true; }), nullptr, {}).value().reason ==
+        Reason::resize_unsupported);
   CHECK(cannot_resize(pod(app).running(), nullptr, {}).value().reason == Reason::qos_class);
 }
 

@@ -111,6 +111,60 @@ TEST_CASE("a surge in percent rounds up, and a partition holds the template back
   CHECK_FALSE(owner(R"({"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}})").holds_back_template);
 }
 
+TEST_CASE("the surge of an Argo Rollout or a CloneSet is what its strategy adds") {
+  const auto surge = [](const std::string& fields) {
+    return decode_owner(JsonDocument(R"({"spec":{"replicas":10,)" + fields + "}}").root(), "argoproj.io", "Rollout")
+        .surge;
+  };
+  CHECK(surge(R"("strategy":{"canary":{}})") == 3);
+  CHECK(surge(R"("strategy":{"canary":{"maxSurge":"50%"}})") == 5);
+  CHECK(surge(R"("strategy":{"canary":{"maxSurge":0}})") == 0);
+  CHECK(surge(R"("strategy":{"canary":{"maxSurge":1,"trafficRouting":{"nginx":{"stableIngress":"web"}}}})") == 10);
+  CHECK(surge(R"("strategy":{"blueGreen":{"activeService":"web","previewReplicaCount":1}})") == 10);
+  CHECK(surge(R"("updateStrategy":{"type":"InPlaceIfPossible","maxSurge":"20%"})") == 2);
+  CHECK(surge(R"("updateStrategy":{"type":"ReCreate"})") == 0);
+}
+
+TEST_CASE("a duration in Karpenter's annotation counts from the pod's start") {
+  const auto started = [](const std::string& value) {
+    return decode_pod(JsonDocument(R"({"metadata":{"annotations":{"karpenter.sh/do-not-disrupt":")" + value +
+                                   R"("}},"status":{"startTime":"2026-03-02T12:00:00Z"}})")
+                          .root());
+  };
+  CHECK(started("2h30m").protected_until == noon + 150min);
+  CHECK(started("true").do_not_disrupt);
+  CHECK(pod_annotated(R"("karpenter.sh/do-not-disrupt":"5m")").do_not_disrupt);
+  CHECK_FALSE(started("2h30m").do_not_disrupt);
+  for (const char* ignored : {"false", "0s", "-5m", "soon"}) {
+    CHECK_FALSE(started(ignored).do_not_disrupt);
+    CHECK(started(ignored).protected_until < noon);
+  }
+}
+
+TEST_CASE("a container's own restart policy and rules tell whether it comes back from a kill") {
+  const auto with_rule = [](const std::string& codes) {
+    return container_with(R"("restartPolicy":"Never","restartPolicyRules":[{"action":"Restart","exitCodes":{)" + codes +
+                          "}}]")
+        .restarts_after_kill;
+  };
+  CHECK(container_with("").restarts_after_kill == none);
+  CHECK(container_with(R"("restartPolicy":"OnFailure")").restarts_after_kill == true);
+  CHECK(container_with(R"("restartPolicy":"Never")").restarts_after_kill == false);
+  CHECK(with_rule(R"("operator":"In","values":[42,137])") == true);
+  CHECK(with_rule(R"("operator":"In","values":[42])") == false);
+  CHECK(with_rule(R"("operator":"NotIn","values":[0])") == true);
+  CHECK(with_rule(R"("operator":"NotIn","values":[137])") == false);
+}
+
+TEST_CASE("hugepages count wherever a pod asks for some") {
+  const auto has = [](const std::string& spec) {
+    return decode_pod(JsonDocument(R"({"spec":{)" + spec + "}}").root()).has_hugepages;
+  };
+  CHECK(has(R"("initContainers":[{"resources":{"limits":{"hugepages-1Gi":"2Gi"}}}])"));
+  CHECK(has(R"("resources":{"limits":{"hugepages-2Mi":"64Mi"}})"));
+  CHECK_FALSE(has(R"("containers":[{"resources":{"limits":{"hugepages-2Mi":"0","memory":"1Gi"}}}])"));
+}
+
 TEST_CASE("only a utilisation target ties an HPA to the request") {
   const Hpa hpa = decode_hpa(JsonDocument(R"({"spec":{"metrics":[
       {"type":"Resource","resource":{"name":"memory","target":{"type":"AverageValue","averageValue":"1Gi"}}},
