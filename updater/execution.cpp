@@ -23,6 +23,8 @@ std::optional<Reason> refusal_in(const Reply& reply) {
       {"memory limits cannot be decreased", Reason::limit_decrease_unsupported},
       {"without support for resize", Reason::resize_unsupported},
       {"cannot be resized", Reason::resize_unsupported},
+      // For a container with `resources.claims`, though they do not change (kubernetes/kubernetes#138641).
+      {"only cpu and memory resources are mutable", Reason::resize_unsupported},
       {"only supported on linux", Reason::resize_unsupported},
       {"could not find the requested resource", Reason::resize_unsupported},
   });

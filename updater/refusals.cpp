@@ -11,6 +11,30 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t most_refusals = 16;
+constexpr Duration longer_than_any_pod = 10 * 365 * 24h;
+
+/// The words by which a kubelet tells what it refuses, and why.
+struct Objection {
+  std::string_view words;
+  Resource resource;
+  bool by_node_setup = false;  ///< No other size would fare better.
+};
+
+constexpr auto objections = std::to_array<Objection>({
+    {"with swap", Resource::memory, true},
+    {"Memory Manager", Resource::memory, true},
+    {"memory allocation mode", Resource::memory, true},
+    {"CPU Manager", Resource::cpu, true},
+    {"CPU allocation mode", Resource::cpu, true},
+    {": memory, requested", Resource::memory},
+    {": cpu, requested", Resource::cpu},
+});
+
+const Objection* objection_in(std::string_view message) {
+  const auto* found = std::ranges::find_if(
+      objections, [&](const Objection& each) { return message.find(each.words) != std::string_view::npos; });
+  return found == objections.end() ? nullptr : found;
+}
 
 bool names(const Refusal& refusal, const std::string& container, Resource resource) {
   return part_of(size_of(refusal.asked, container), resource) != Resources{};
@@ -54,8 +78,14 @@ Time expiry_of(const Refusal& refusal) {
     case Reason::pdb_forbidden:
     case Reason::resize_stuck:
       return refusal.at + back_off(10min, refusal.count);
+    case Reason::resize_refused:
+      // An API server with cold caches refuses for a moment, and a policy for good. Each wait is four times the last.
+      return refusal.at + back_off(5s, 2 * std::clamp(refusal.count, 1, 999) - 1);
     case Reason::limit_below_usage:
-      return refusal.at + back_off(1h, refusal.count);
+      // Idle page cache stays for as long as the limit has room for it, so that limit is left to the next pod.
+      return refusal.at + (refusal.message.find("below current usage") != std::string::npos
+                               ? longer_than_any_pod
+                               : back_off(1h, refusal.count));
     case Reason::resize_deferred:
       return refusal.at + 7 * 24h;  // Room on the node ends it sooner.
     default:
@@ -84,6 +114,23 @@ std::uint32_t digest_of(std::span<const LimitRangeItem> limit_ranges, std::span<
 
 bool concerns(const Refusal& refusal, const Change& change) {
   return names(refusal, change.container->name, change.resource);
+}
+
+Reason infeasible_for(std::string_view message) {
+  const Objection* objection = objection_in(message);
+  return objection != nullptr && objection->by_node_setup ? Reason::node_refuses_resize : Reason::resize_infeasible;
+}
+
+std::optional<Resource> resource_at_fault(const Refusal& refusal) {
+  const auto was_asked = [&](Resource resource) {
+    return std::ranges::any_of(refusal.asked, [&](const auto& entry) { return names(refusal, entry.first, resource); });
+  };
+  // This outranks the message, as older kubelets with a static manager refuse the other resource too.
+  if (was_asked(Resource::cpu) != was_asked(Resource::memory)) {
+    return was_asked(Resource::cpu) ? Resource::cpu : Resource::memory;
+  }
+  const Objection* objection = objection_in(refusal.message);
+  return objection == nullptr ? std::nullopt : std::optional(objection->resource);
 }
 
 bool repeats(const Refusal& refusal, std::span<const Change> changes) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string_view>
 
 #include "model/constraints.h"
 #include "model/pod_record.h"
@@ -26,6 +28,12 @@ std::uint32_t digest_of(std::span<const LimitRangeItem> limit_ranges, std::span<
 
 /// Whether the refused resize changed this resource of this container.
 bool concerns(const Refusal& refusal, const Change& change);
+
+/// Why a kubelet that says `message` finds a resize Infeasible.
+Reason infeasible_for(std::string_view message);
+
+/// The one resource that was in the way, if the message names it or no other was asked for.
+std::optional<Resource> resource_at_fault(const Refusal& refusal);
 
 /// Whether `changes` would ask again for all that was refused, or for much the same.
 bool repeats(const Refusal& refusal, std::span<const Change> changes);

@@ -15,9 +15,10 @@ may_read_stand_ins = pytest.mark.chart_values(
 )
 
 
-def custom(ns, kind, name, owner=None, scalable=False, **spec):
-    """An object of a stand-in kind, whose CRD is made on first use."""
-    scale = {"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size"}
+def custom(ns, kind, name, owner=None, scalable=False, group=GROUP, **spec):
+    """An object of a stand-in kind, whose CRD is made on first use. A real group keeps its count in `replicas`."""
+    count = "size" if group == GROUP else "replicas"
+    scale = {"specReplicasPath": f".spec.{count}", "statusReplicasPath": f".status.{count}"}
     version = {
         "name": "v1alpha1",
         "served": True,
@@ -26,12 +27,12 @@ def custom(ns, kind, name, owner=None, scalable=False, **spec):
         "subresources": {"scale": scale} if scalable else {},
     }
     plural = kind.lower() + "s"
-    definition = {"group": GROUP, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]}
-    ns.api.apply(manifest("CustomResourceDefinition", f"{plural}.{GROUP}", spec=definition))
+    definition = {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]}
+    ns.api.apply(manifest("CustomResourceDefinition", f"{plural}.{group}", spec=definition))
 
     def create():
         try:
-            return ns.owner(manifest(kind, name, apiVersion=f"{GROUP}/v1alpha1", metadata=owned_by(owner), spec=spec))
+            return ns.owner(manifest(kind, name, apiVersion=f"{group}/v1alpha1", metadata=owned_by(owner), spec=spec))
         except ApiError as error:
             assert error.code != 404
             raise

@@ -111,7 +111,7 @@ def test_a_memory_limit_falls_in_place_where_kubernetes_allows_it_and_no_refused
     assert {each.code for each in snug.requests(resource="pods/resize")} <= {200, 409}
 
 
-def test_a_resize_that_a_policy_refuses_has_its_legal_part_applied_and_is_not_repeated(ns, snug):
+def test_a_resize_that_a_policy_refuses_has_its_legal_part_applied_and_backs_off(ns, snug):
     web = ns.workload("web", replicas=1)
     api = "admissionregistration.k8s.io/v1"
     rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["pods/resize"]}
@@ -137,7 +137,7 @@ def test_a_resize_that_a_policy_refuses_has_its_legal_part_applied_and_is_not_re
     eventually(lambda: web.sizes() == [size("100m", "256Mi")])
     assert "CPU is frozen" in held(vpa, "ResizeRefused")
     asked = len(snug.requests(resource="pods/resize"))
-    consistently(lambda: len(snug.requests(resource="pods/resize")) == asked and not web.history.evictions())
+    consistently(lambda: len(snug.requests(resource="pods/resize")) <= asked + 3 and not web.history.evictions())
 
 
 def test_a_new_pod_that_snug_made_too_large_to_schedule_goes_back_to_a_size_that_ran(ns, snug):

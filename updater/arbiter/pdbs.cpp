@@ -21,12 +21,15 @@ std::optional<Cut> Pdbs::forbid(const Pod& pod) const {
   if (std::ranges::count_if(all_, [&](const Pdb* each) { return selects(*each, pod); }) > 1) {
     return Cut{.reason = Reason::pdb_overlap, .detail = name + " and another select the pod"};
   }
-  if (pdb->sync_failed || !pdb->status_current) {
+  // As for the Eviction API, a pod that is not Ready is exempt while the others meet the budget, or under
+  // `AlwaysAllow` whatever the status says.
+  const bool always_allowed = !pod.ready && pdb->always_allows_unready;
+  if (!always_allowed && (pdb->sync_failed || !pdb->status_current)) {
     return Cut{.reason = pdb->sync_failed ? Reason::pdb_sync_failed : Reason::pdb_stale, .detail = name};
   }
-  // As for the Eviction API, a pod that is not Ready is exempt while the others meet the budget.
   const auto spent = std::ranges::count(evicted_, pdb);
-  const bool exempt = !pod.ready && pdb->desired_healthy > 0 && pdb->current_healthy - spent >= pdb->desired_healthy;
+  const bool exempt = always_allowed ||
+                      (!pod.ready && pdb->desired_healthy > 0 && pdb->current_healthy - spent >= pdb->desired_healthy);
   if ((!exempt && pdb->disruptions_allowed <= spent) || pdb->disrupted_pods.contains(pod.key.name) ||
       std::ranges::count(written_, pdb) > 0) {
     return Cut{.reason = Reason::pdb_exhausted, .detail = name};

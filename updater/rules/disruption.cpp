@@ -8,11 +8,12 @@
 namespace snug::planning {
 namespace {
 
-std::optional<Reason> is_protected(const Pod& pod) {
+std::optional<Reason> is_protected(const Pod& pod, Time now, Remarks& remarks) {
   if (is_owned_by(pod, "batch", "Job")) {
     return Reason::running_job;
   }
-  return pod.do_not_disrupt ? std::optional(Reason::do_not_disrupt) : std::nullopt;
+  return pod.do_not_disrupt || remarks.waits(now, pod.protected_until) ? std::optional(Reason::do_not_disrupt)
+                                                                       : std::nullopt;
 }
 
 }  // namespace
@@ -37,7 +38,8 @@ bool may_disrupt(const View& view, const PodView& pod, Remarks& remarks) {
     // A disruption is put on record first, and there is nowhere to put it.
     return false;
   }
-  if (const auto why = is_protected(pod.pod) ? is_protected(pod.pod) : may_not_shrink(view, pod)) {
+  const std::optional<Reason> protection = is_protected(pod.pod, view.now, remarks);
+  if (const auto why = protection ? protection : may_not_shrink(view, pod)) {
     remarks.hold(*why);
   } else if (live < least) {
     remarks.hold(Reason::min_replicas, fmt::format("{} of the {} replicas that a disruption needs", live, least));

@@ -9,8 +9,9 @@
 namespace snug::planning {
 namespace {
 
-/// To what the pod would have had without a boost.
-Changes cpu_decreases(const View& view, const PodView& pod, const std::vector<std::string>& containers) {
+/// To what the pod would have had without a boost, but for a limit that the process has sized itself by.
+Changes cpu_decreases(const View& view, const PodView& pod, const std::vector<std::string>& containers,
+                      Remarks& remarks) {
   const Terms terms = terms_of(view, pod);
   const Surroundings surroundings = surroundings_of(view, pod);
   Aims aims;
@@ -26,6 +27,13 @@ Changes cpu_decreases(const View& view, const PodView& pod, const std::vector<st
     return change.resource != Resource::cpu || !change.is_decrease() ||
            std::ranges::count(containers, change.container->name) == 0;
   });
+  for (Change& change : changes) {
+    if (change.to.limits.cpu < change.from.limits.cpu &&
+        needs_restart_to_lower_limit(*change.container, Resource::cpu, *view.record)) {
+      remarks.hold(Reason::limit_read_at_start, change.container->name + " keeps its boosted CPU limit");
+      change.to.limits = change.from.limits;
+    }
+  }
   return worth_making(std::move(changes), view.vpa);
 }
 
@@ -58,7 +66,7 @@ Proposal end_boost(const View& view, const PodView& pod) {
     proposal.hold(Reason::boosted);
     return proposal;
   }
-  Changes changes = cpu_decreases(view, pod, over);
+  Changes changes = cpu_decreases(view, pod, over, proposal);
   if (changes.empty()) {
     proposal.action = forget_boosts(pod, std::move(over));
     return proposal;

@@ -94,7 +94,10 @@ Changes raises_possible(const View& view, const PodView& pod, const Pod& base, R
     return each.from.limits == each.to.limits && !noticeable(each.from, each.to);
   });
   const std::vector<Obstacle> obstacles = set_aside_refused(view, pod, changes, remarks, Purpose::rescue);
-  if (changes.empty() && room && std::ranges::count(obstacles, Reason::resize_deferred, &Obstacle::reason) > 0) {
+  const auto stops_request = [](const Obstacle& each) {
+    return each.reason == Reason::resize_deferred || each.reason == Reason::node_refuses_resize;
+  };
+  if (changes.empty() && room && std::ranges::any_of(obstacles, stops_request)) {
     changes = worth_making(raises_needed(view, pod, base, guaranteed ? *room : Totals{}, remarks), view.vpa);
     set_aside_refused(view, pod, changes, remarks, Purpose::rescue);
   }

@@ -9,6 +9,7 @@
 #include "updater/rules/replacement.h"
 #include "updater/rules/rules.h"
 #include "updater/view/kills.h"
+#include "updater/view/obstacles.h"
 #include "updater/view/worth.h"
 
 namespace snug::planning {
@@ -23,6 +24,7 @@ bool recreating_cures(Reason obstacle) {
     case Reason::limit_read_at_start:
     case Reason::resize_deferred:
     case Reason::resize_infeasible:
+    case Reason::node_refuses_resize:
     case Reason::pdb_forbidden:
       return true;
     default:
@@ -59,6 +61,7 @@ Changes only_by_recreating(const View& view, const PodView& pod, const Sizes& fr
            (change.resource == Resource::cpu && container.before_boost) ||
            (resizes_pods(view.vpa) && obstacle_in_way(pod, change, view.now, remarks) == nullptr);
   });
+  keep_what_a_disruption_gains(pod.pod, changes, remarks);
   return changes;
 }
 
@@ -76,10 +79,13 @@ bool raises_fail(const PodView& pod, const Sizes& replacement, Time now) {
   });
 }
 
+/// An owner names a revision `NAME-HASH`. A CloneSet's pods carry the hash alone.
+std::string_view hash_in(std::string_view revision) { return revision.substr(revision.rfind('-') + 1); }
+
 bool would_change_revision(const Member& member) {
   return std::ranges::any_of(member.owners, [&](const Owner* owner) {
     return owner->update_revision.empty() ? owner->holds_back_template
-                                          : owner->update_revision != revision_of(*member.pod);
+                                          : hash_in(owner->update_revision) != hash_in(revision_of(*member.pod));
   });
 }
 

@@ -116,13 +116,16 @@ Proposal undo_failed_resize(const View& view, const PodView& pod) {
   if (!resize || resize->phase == Resize::Phase::applied || !view.workload.settings.in_place) {
     return {};
   }
+  const bool infeasible = pod.progress == Progress::infeasible;
+  const Reason cause = infeasible ? infeasible_for(kubelet_message(pod.pod)) : Reason::resize_deferred;
   if (resize->phase == Resize::Phase::withdrawn) {
-    // A resize can apply just as it is withdrawn, and the old size may then have no room.
-    const bool again = pod.progress == Progress::deferred && way_back(view, pod) != pod.spec;
-    return again ? withdraw(view, pod, Reason::resize_deferred) : Proposal{};
+    // The API server may have refused the way back for a while. Or a resize applied just as it was withdrawn, and the
+    // old size then had no room.
+    const bool again = (infeasible || pod.progress == Progress::deferred) && way_back(view, pod) != pod.spec;
+    return again ? withdraw(view, pod, cause) : Proposal{};
   }
-  if (pod.progress == Progress::infeasible) {
-    return withdraw(view, pod, Reason::resize_infeasible);
+  if (infeasible) {
+    return withdraw(view, pod, cause);
   }
   if (pod.progress == Progress::deferred) {
     return handle_deferred(view, pod);

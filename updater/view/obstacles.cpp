@@ -1,10 +1,14 @@
 #include "updater/view/obstacles.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <tuple>
 
 #include "model/resize_cost.h"
 #include "model/sizes.h"
 #include "updater/refusals.h"
+#include "updater/view/worth.h"
 
 namespace snug::planning {
 namespace {
@@ -48,7 +52,8 @@ struct Attempt {
   Purpose purpose;
 };
 
-/// Where the node's figures show which resource it lacks, the other may go. Otherwise both wait, longer each time.
+/// Where the node's figures or its kubelet show which resource it lacks, the other may go. Otherwise both wait, longer
+/// each time.
 bool still_deferred(const Attempt& attempt, const Refusal& refusal, const Change& change, Remarks& remarks) {
   if (!grows(change) || !concerns(refusal, change)) {
     return false;
@@ -58,7 +63,8 @@ bool still_deferred(const Attempt& attempt, const Refusal& refusal, const Change
     return of(lacking, change.resource);
   }
   const Duration wait = back_off(attempt.view.settings.deferred_timeout * 2, refusal.count);
-  return remarks.waits(attempt.view.now, refusal.at + wait);
+  return resource_at_fault(refusal).value_or(change.resource) == change.resource &&
+         remarks.waits(attempt.view.now, refusal.at + wait);
 }
 
 /// Only a smaller size is worth another try.
@@ -68,7 +74,15 @@ bool still_infeasible(const Refusal& refusal, const Change& change, PerResource<
   if (!concerns(refusal, change) || (exceeds(asked, change.to) && noticeable(asked, change.to))) {
     return false;
   }
-  return of(too_large, change.resource) || (!too_large.cpu && !too_large.memory);
+  return too_large.cpu || too_large.memory ? of(too_large, change.resource)
+                                           : resource_at_fault(refusal) == change.resource;
+}
+
+/// At any size. A container's swap follows its request, so there a limit may still move alone.
+bool still_refused_by_node(const Refusal& refusal, const Change& change) {
+  const Resources asked = part_of(size_of(refusal.asked, change.container->name), change.resource);
+  return concerns(refusal, change) && resource_at_fault(refusal) == change.resource &&
+         (change.to.requests != change.from.requests || asked.requests == Amounts{});
 }
 
 bool blocks(const Attempt& attempt, const Refusal& refusal, const Change& change, Remarks& remarks) {
@@ -78,6 +92,8 @@ bool blocks(const Attempt& attempt, const Refusal& refusal, const Change& change
       return still_deferred(attempt, refusal, change, remarks);
     case Reason::resize_infeasible:
       return still_infeasible(refusal, change, beyond(attempt.growth, room_alone(attempt.pod)));
+    case Reason::node_refuses_resize:
+      return still_refused_by_node(refusal, change);
     case Reason::resize_unsupported:
       return true;
     case Reason::resize_stuck:
@@ -121,20 +137,41 @@ std::optional<Obstacle> obstacle_to(const Attempt& attempt, const Change& change
   return std::nullopt;
 }
 
-/// The API server does not say which part of a resize it objects to, so after a refusal they go one at a time.
+/// The API server never says which part of a resize it objects to, and a kubelet may not. Some refusals expire so soon
+/// that the parts would never get their turn before.
+bool calls_for_a_split(const Refusal& refusal, Time now) {
+  switch (refusal.reason) {
+    case Reason::resize_refused:
+      return true;
+    case Reason::resize_stuck:
+      return !resource_at_fault(refusal);
+    case Reason::side_effects:
+    case Reason::qos_class:
+      return now < expiry_of(refusal);
+    case Reason::resize_infeasible:
+      return now < expiry_of(refusal) && !resource_at_fault(refusal);
+    default:
+      return false;
+  }
+}
+
+/// The parts of such a resize go one at a time, so that none holds up another.
 void split_refused(const View& view, const PodView& pod, Changes& changes, Remarks& remarks) {
   const auto refusal = std::ranges::find_if(pod.record.refusals, [&](const Refusal& each) {
-    const bool by_server = each.reason == Reason::resize_refused || each.reason == Reason::side_effects ||
-                           each.reason == Reason::qos_class;
-    return by_server && view.now < expiry_of(each) && repeats(each, changes);
+    return calls_for_a_split(each, view.now) && repeats(each, changes);
   });
   if (changes.size() < 2 || refusal == pod.record.refusals.end()) {
     return;
   }
   remarks.hold(refusal->reason, refusal->message);
+  if (view.now < expiry_of(*refusal)) {
+    remarks.look_again_at(expiry_of(*refusal));
+  }
   // The one that is least likely to have to wait.
   changes = {std::ranges::min(changes, {}, [&](const Change& change) {
-    return std::pair(cost_of(*change.container, change.resource, *view.record), change.is_decrease());
+    const Cost cost = cost_of(*change.container, change.resource, *view.record);
+    const bool not_worth_it = cost == Cost::restart && !reason_to_disrupt(view, pod, {&change, 1});
+    return std::tuple(cost, not_worth_it, change.is_decrease());
   })};
 }
 
@@ -157,8 +194,7 @@ std::optional<Cut> cannot_lower_limit(const View& view, const PodView& pod, cons
       return Cut{.reason = refusal.reason, .detail = refusal.message};
     }
   }
-  if ((container.runtime.jvm || container.runtime.reads_memory_limit) &&
-      cost_of(container, Resource::memory, *view.record) == Cost::free) {
+  if (needs_restart_to_lower_limit(container, Resource::memory, *view.record)) {
     return keeps(Reason::limit_read_at_start);
   }
   return std::nullopt;
@@ -173,6 +209,22 @@ Sizes keeping_raised_limits(const View& view, const PodView& pod, Sizes sizes) {
     }
   }
   return sizes;
+}
+
+void keep_what_a_disruption_gains(const Pod& pod, Changes& changes, Remarks& remarks) {
+  Changes gains;
+  for (const Change& change : changes) {
+    if (part_of(pod.pod_resources, change.resource).requests == Amounts{}) {
+      gains.push_back(change);
+    } else if (const auto growth = change.growth(); growth && exceeds({.limits = change.to.limits}, change.from)) {
+      gains.push_back(*growth);
+    } else {
+      remarks.hold(Reason::pod_resources,
+                   fmt::format("the node reserves the pod's own {} request, so a disruption would gain nothing",
+                               name_of(change.resource)));
+    }
+  }
+  changes = std::move(gains);
 }
 
 std::optional<Totals> room_beside(const PodView& pod) {

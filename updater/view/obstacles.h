@@ -13,6 +13,9 @@ std::optional<Cut> cannot_lower_limit(const View& view, const PodView& pod, cons
 /// `sizes`, but with each memory limit that the API server would not let fall from the spec's.
 Sizes keeping_raised_limits(const View& view, const PodView& pod, Sizes sizes);
 
+/// Under a pod-level request, a container's request neither frees nor reserves anything. Only a higher limit counts.
+void keep_what_a_disruption_gains(const Pod& pod, Changes& changes, Remarks& remarks);
+
 /// What the pod's node has free; empty if the node is unknown.
 std::optional<Totals> room_beside(const PodView& pod);
 

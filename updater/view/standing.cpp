@@ -5,6 +5,8 @@
 #include "model/kill.h"
 #include "model/new_pod.h"
 #include "model/quantity.h"
+#include "model/resize_cost.h"
+#include "model/sizes.h"
 #include "updater/view/steps.h"
 #include "updater/view/worth.h"
 
@@ -30,6 +32,28 @@ void report_restarts(const View& view, Remarks& remarks) {
       if (of(verdicts, resource) == Verdict::restarts) {
         remarks.hold(Reason::restarts_on_resize, fmt::format("{} restarted when its {} changed{}", container,
                                                              name_of(resource), end_after_resize(view, container)));
+      }
+    }
+  }
+}
+
+/// Whether the process sized itself by a lower CPU limit than snug has given it since.
+bool misses_a_raise(const Pod& pod, const Container& container, const WorkloadRecord& record) {
+  const auto& since = container.status.running_since;
+  return since && needs_restart_to_lower_limit(container, Resource::cpu, record) &&
+         std::ranges::any_of(record.changes, [&](const PastChange& change) {
+           const auto& had = size_of(change.from, container.name).limits.cpu;
+           return !change.eviction && change.pod == pod.key.name && *since <= change.at && had &&
+                  had < container.resources.limits.cpu;
+         });
+}
+
+void report_missed_raises(const View& view, Remarks& remarks) {
+  for (const PodView& pod : view.pods) {
+    for (const Container& container : pod.pod.containers) {
+      if (misses_a_raise(pod.pod, container, *view.record)) {
+        remarks.hold(Reason::raise_needs_restart, fmt::format("{} in {}", container.name, pod.pod.key.name));
+        return;
       }
     }
   }
@@ -102,6 +126,7 @@ Remarks standing_holds(const View& view) {
   }
   if (updates_pods(view.vpa)) {
     report_restarts(view, remarks);
+    report_missed_raises(view, remarks);
     if (view.workload.paused) {
       remarks.hold(Reason::paused);
     }

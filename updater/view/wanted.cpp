@@ -4,6 +4,7 @@
 #include "model/left_alone.h"
 #include "model/resize_cost.h"
 #include "model/sizes.h"
+#include "updater/refusals.h"
 #include "updater/view/kills.h"
 #include "updater/view/obstacles.h"
 #include "updater/view/steps.h"
@@ -32,6 +33,12 @@ bool set_aside_fixed_limits(const View& view, const PodView& pod, const Sizes& s
   return any;
 }
 
+/// Whether only the running pod has this cut. A boosted replacement would read a limit that is too high again.
+bool new_pod_escapes(const Cut& cut, const Vpa& vpa) {
+  return cut.reason == Reason::qos_class || cut.reason == Reason::resize_unsupported ||
+         (cut.reason == Reason::limit_read_at_start && !boost_for(vpa, cut.container));
+}
+
 Sizes sizes_in_place(const View& view, const PodView& pod, Wanted& wanted, Remarks& remarks) {
   const Terms terms = terms_of(view, pod);
   const Surroundings surroundings = surroundings_of(view, pod);
@@ -39,7 +46,7 @@ Sizes sizes_in_place(const View& view, const PodView& pod, Wanted& wanted, Remar
   Fit fit = fit_running(ask, terms, surroundings);
   remarks.hold(fit.cuts);
   for (const Cut& cut : fit.cuts) {
-    if (cut.reason == Reason::qos_class) {
+    if (new_pod_escapes(cut, view.vpa)) {
       wanted.obstacles.push_back({cut.reason, cut.container, cut.resource});
     }
   }
@@ -88,6 +95,7 @@ Wanted wanted_in_place(const View& view, const PodView& pod, Remarks& remarks) {
   for (const Change& change : changes) {
     file_by_cost(view, pod, change, wanted, remarks);
   }
+  keep_what_a_disruption_gains(pod.pod, wanted.restarting, remarks);
   return wanted;
 }
 
@@ -101,7 +109,7 @@ Wanted wanted_while_busy(const View& view, const PodView& pod, Remarks& remarks)
                  deferred ? kubelet_message(pod.pod) : "");
     return {};
   }
-  const Obstacle obstacle{.reason = deferred ? Reason::resize_deferred : Reason::resize_infeasible,
+  const Obstacle obstacle{.reason = deferred ? Reason::resize_deferred : infeasible_for(kubelet_message(pod.pod)),
                           .evict_from = resize->sent + (deferred ? view.settings.deferred_timeout : 0s)};
   remarks.hold(obstacle.reason);
   return {.obstacles = {obstacle}, .may_need_disruption = true, .stranded_at = sizes_in_force(pod.pod)};

@@ -29,6 +29,29 @@ TEST_CASE("restarts and evictions need the same things") {
     pdb.selector.reset();
     CHECK(plan(web, pdb, noon) == disrupts(2));
   }
+  SECTION("the PDB's budget, unless the pod is not Ready and the PDB always allows that") {
+    const Scene down = all_pods([](Pod& pod) { pod.ready = false; });
+    pdb.disruptions_allowed = 0;
+    pdb.desired_healthy = 3;
+    CHECK(plan(down, pdb, noon) == waits(Reason::pdb_exhausted));
+    pdb.always_allows_unready = true;
+    CHECK(plan(web, pdb, noon) == waits(Reason::pdb_exhausted));
+    pdb.status_current = false;
+    CHECK(plan(down, pdb, noon) == disrupts(evicting ? 2 : 1));
+  }
+  SECTION("a pod whose protection has ended") {
+    const Scene guarded = all_pods([](Pod& pod) { pod.protected_until = noon + 1h; });
+    CHECK(plan(guarded, noon) == waits(Reason::do_not_disrupt));
+    CHECK(plan(guarded, noon).look_again == noon + 1h);
+    CHECK(plan(guarded, noon + 1h) == disrupts(2));
+  }
+  SECTION("a gain, which under a pod-level request only a higher limit is") {
+    const Scene shared = all_pods([](Pod& pod) { pod.pod_resources.requests.memory = 1_Gi; }).with([](Scene& s) {
+      s.flags.kubernetes_minor = 36;
+    });
+    CHECK(plan(shared, noon) == disrupts(2));
+    CHECK(plan(shared.with_target("app", 128_Mi), noon) == waits(Reason::pod_resources));
+  }
   SECTION("the cluster-wide allowance") {
     CHECK(plan(web, noon, {.allowance = {.disruptions = 1}}) == disrupts(1));
     CHECK(plan(web, noon, {.allowance = {.disruptions = 0}}) == waits(Reason::rate_limited));

@@ -68,12 +68,21 @@ TEST_CASE("a resize that lost the race for the PDB is not sent") {
 
 TEST_CASE("a refusal leads to an eviction only if that cures it") {
   const auto next = [](std::size_t call, Status status, const char* message = "") {
-    return plan(Run(call, {status, message}).after(), noon + 1min);
+    return plan(Run(call, {status, message}).after(), noon + 4s);
   };
   CHECK(next(0, Status::node_capacity) == evicts(1));
   CHECK(next(0, Status::invalid, "Pod running on node without support for resize") == evicts(1));
+  CHECK(next(0, Status::invalid, "spec: Forbidden: only cpu and memory resources are mutable") == evicts(1));
   CHECK(next(2, Status::forbidden) == evicts(1));
   CHECK(next(0, Status::forbidden, "a policy denied the request") == waits(Reason::resize_refused));
+}
+
+TEST_CASE("an unknown refusal is tried again within seconds, and then ever less often") {
+  const Scene refused = Run(0, {Status::forbidden, "not yet ready to handle request"}).after();
+  const auto [count, wait] = GENERATE(table<int, Duration>({{1, 5s}, {2, 20s}, {4, 320s}, {9, 24h}, {1000, 24h}}));
+  const Scene web = refused.with_first_pod([times = count](Pod& pod) { pod.record.refusals.at(0).count = times; });
+  CHECK(plan(web, noon + wait - 1s) == waits(Reason::resize_refused));
+  CHECK(plan(web, noon + wait) == restarts(1));
 }
 
 TEST_CASE("the parts of a refused resize go one at a time, the free one first") {
@@ -83,6 +92,16 @@ TEST_CASE("the parts of a refused resize go one at a time, the free one first") 
   });
   CHECK(new_size(plan(web, noon)) == app.cpu(50_m).resources);
   CHECK(plan(web.with([](Scene& s) { s.vpa.paused_until = Time::max(); }), noon) == waits(Reason::resize_refused));
+}
+
+TEST_CASE("a part of a refused resize that is not worth a restart does not hold up one that is") {
+  const Scene web = workload(2, app.restarts_on(Resource::cpu)).with_target("app", 150_m, 128_Mi).with([](Scene& s) {
+    const Sizes both{{"app", {.requests = {150_m, 128_Mi}}}};
+    s.vpa.recommendation["app"].lower_bound.cpu = 50_m;
+    s.pods.front().record.refusals = {{.reason = Reason::resize_refused, .asked = both, .at = noon}};
+    s.pods.back().do_not_disrupt = true;
+  });
+  CHECK(new_size(plan(web, noon)) == app.memory(128_Mi).resources);
 }
 
 TEST_CASE("a call that fails for a passing cause is tried again after a while, and never leads to an eviction") {

@@ -5,7 +5,10 @@ namespace snug::test {
 TEST_CASE("a boost ends once the pod has been Ready for long enough") {
   const Scene web = workload(1, app.cpu(900_m).with([](Container& c) { c.before_boost = app.resources; }))
                         .with_target("app", 300_m)
-                        .with([](Scene& s) { s.vpa.boost = {.factor = 3, .duration = 2h}; s.owner.pod_template->containers["app"] = app.resources; });
+                        .with([](Scene& s) {
+                          s.vpa.boost = {.factor = 3, .duration = 2h};
+                          s.owner.pod_template->containers["app"] = app.resources;
+                        });
   CHECK(plan(web, noon) == waits(Reason::boosted));
   CHECK(new_size(plan(web, noon + 1h)).requests.cpu == 300_m);
   CHECK(new_size(plan(web.in_mode(UpdateMode::off), noon + 1h)).requests.cpu == 100_m);
@@ -35,6 +38,17 @@ TEST_CASE("a boost ends in its time even if the VPA has been deleted") {
   });
   CHECK(plan(web, noon) == waits(Reason::boosted));
   CHECK(new_size(plan(web, noon + 1h)) == app.cpu(300_m).resources);
+}
+
+TEST_CASE("the end of a boost leaves a CPU limit that the process has read") {
+  const auto go = app.cpu(300_m, 600_m).with([](Container& c) { c.runtime.reads_cpu_limit = true; });
+  const Scene web = boosted(1, go).resized_to(go.cpu(900_m, 1800_m)).with([&](Scene& s) {
+    s.pods.front().record.original["app"] = go.resources;
+    s.vpa.min_replicas = 1;
+  });
+  CHECK(new_size(plan(web, noon)) == go.cpu(300_m, 1800_m).resources);
+  const Scene over = settled(web, noon).with_first_pod([](Pod& pod) { pod.containers.front().before_boost.reset(); });
+  CHECK(plan(over, noon + 24h) == waits(Reason::limit_read_at_start));
 }
 
 TEST_CASE("a boost that cannot end blocks nothing else") {

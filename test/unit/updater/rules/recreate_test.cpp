@@ -13,6 +13,31 @@ TEST_CASE("a limit that the process or Kubernetes 1.33 cannot lower in place tak
         waits(Reason::limit_decrease_unsupported));
 }
 
+TEST_CASE("a CPU limit that the process read falls only with a restart") {
+  const auto go = app.cpu(2_cores, 2_cores).with([](Container& c) { c.runtime.reads_cpu_limit = true; });
+  const Scene web = workload(2, go).with_target("app", 500_m);
+  CHECK(plan(web, noon) == evicts(1));
+  CHECK(plan(web.in_mode(UpdateMode::in_place), noon) == waits(Reason::limit_read_at_start));
+  CHECK(plan(workload(2, go.restarts_on(Resource::cpu)).with_target("app", 500_m), noon) == restarts(1));
+
+  const Scene raised = settled(workload(1, go).tried().with_target("app", 4_cores), noon);
+  CHECK(plan(raised, noon + 1h) == waits(Reason::raise_needs_restart));
+  CHECK(plan(raised.restarted(noon + 1h), noon + 2h).holds.empty());
+}
+
+TEST_CASE("a revision is known by its hash, with or without the owner's name") {
+  const auto with_revisions = [](const char* label, const char* update) {
+    return plan(recreating(2).with([&](Scene& s) {
+      s.owner.update_revision = update;
+      std::ranges::for_each(s.pods, [&](Pod& pod) { pod.labels = {{"pod-template-hash", label}}; });
+    }),
+                noon);
+  };
+  CHECK(with_revisions("5f7c9d8b6", "my-web-5f7c9d8b6") == evicts(1));
+  CHECK(with_revisions("my-web-5f7c9d8b6", "my-web-5f7c9d8b6") == evicts(1));
+  CHECK(with_revisions("5f7c9d8b6", "my-web-84d6c7f59") == waits(Reason::other_revision));
+}
+
 TEST_CASE("a pod that keeps dying is not recreated with a limit below what it was seen to use") {
   const Scene web = after_kills(workload(2, small_app).with_policy(policy().at_most(450_Mi)), 3).with([](Scene& s) {
     s.pods.back().containers.front().skipped = true;
