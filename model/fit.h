@@ -1,27 +1,14 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <vector>
 
-#include "model/peers.h"
+#include "model/surroundings.h"
 #include "model/terms.h"
 #include "model/usage.h"
 
 /// From the requests that snug aims for to a size that is safe, and that the cluster will take.
 namespace snug {
-
-/// What the cluster has room for.
-struct Surroundings {
-  std::vector<Quota> quotas;
-  /// By quota: what the namespace's other workloads need to start their missing replicas and their surge.
-  ByName<Resources> neighbours_need;
-  NodeRoom nodes;
-  std::vector<Totals> declared_nodes;                              ///< Larger nodes that a cluster autoscaler can add.
-  std::shared_ptr<const Peers> peers = std::make_shared<Peers>();  ///< The pod itself may be among them.
-  int replicas = 1;
-  int surge = 0;
-};
 
 struct Fit {
   Sizes sizes;  ///< Of every container, changed or not.
@@ -46,8 +33,5 @@ Fit fit_running(const Ask& ask, const Terms& terms, const Surroundings& surround
 
 /// Why the API server would refuse the pod with those sizes. If it exists, its share of each quota counts as free.
 std::optional<Cut> admission_refusal(const Sizes& sizes, const Terms& terms, const Surroundings& surroundings);
-
-/// Whether a node that a cluster autoscaler can add would hold the pod.
-bool declared_node_holds(const Pod& pod, const Surroundings& surroundings);
 
 }  // namespace snug

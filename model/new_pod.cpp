@@ -48,7 +48,7 @@ Sizes with_boost(const Pod& pod, const Sizes& base, const Terms& terms, const Su
       unbounded.recommendation[container.name].target.cpu = ask.aims[container.name].cpu = request;
     }
   }
-  if (ask.aims.empty()) {
+  if (ask.aims.empty() || refusal_stands(terms.record, terms.now)) {
     return sizes_of(pod);
   }
   VpaSettings settings = terms.settings;
@@ -57,17 +57,34 @@ Sizes with_boost(const Pod& pod, const Sizes& base, const Terms& terms, const Su
       .sizes;
 }
 
+/// After a refusal, unless the template would be refused for certain.
+std::optional<Fit> as_the_template(const Terms& terms, const Surroundings& surroundings) {
+  if (!refusal_stands(terms.record, terms.now)) {
+    return std::nullopt;
+  }
+  Fit fit{.cuts = {{.reason = Reason::pod_refused, .detail = terms.record.refusal->message}}};
+  for (const Container& container : terms.pod.containers) {
+    fit.sizes[container.name] = template_of(container, terms).size;
+  }
+  return admission_refusal(fit.sizes, terms, surroundings) ? std::nullopt : std::optional(std::move(fit));
+}
+
 }  // namespace
 
 /// A pod that is copied from another, or restored from a backup, brings annotations that describe that other pod.
 Pod as_arrived(Pod pod, std::span<const LimitRangeItem> limit_ranges) {
   pod.uid.clear();
   pod.phase = Phase::pending;
-  pod.admitted = false;
+  pod.admitted = pod.ready = false;
   for (Container& container : pod.containers) {
     container.unobserved = false;
     container.before_boost.reset();
     container.status = {};
+  }
+  if (!pod.node.empty()) {
+    // It names its node itself, and the kubelet there turns it away if it does not fit.
+    pod.placement = {.affinity = {{{std::string(name_field), Requirement::Operator::in, {pod.node}}}},
+                     .tolerations = {Toleration{}}};
   }
   pod = with_defaults(std::move(pod), limit_ranges);
   pod.record = {.original = sizes_of(pod), .from_webhook = true};
@@ -75,6 +92,9 @@ Pod as_arrived(Pod pod, std::span<const LimitRangeItem> limit_ranges) {
 }
 
 Fit fit_new_pod(const Terms& terms, const Surroundings& surroundings) {
+  if (std::optional<Fit> fit = as_the_template(terms, surroundings)) {
+    return std::move(*fit);
+  }
   Aims aims = aims_of_new(terms, *surroundings.peers);
   std::vector<Cut> cuts;
   for (auto& [name, aim] : aims) {

@@ -35,29 +35,12 @@ bool selects(const Placement& placement, const Node& node) {
           std::ranges::any_of(placement.affinity, [&](const Selector& term) { return matches_term(term, node); }));
 }
 
-bool belongs_on(const Placement& placement, const Node& node) {
-  return selects(placement, node) && std::ranges::none_of(node.taints, [&](const Taint& taint) {
-           return !is_passing(taint) && repels(taint, placement);
-         });
-}
-
 const Requirement* pin_in(const Selector& selector) {
   const auto pin = std::ranges::find_if(selector, [](const Requirement& requirement) {
     return (requirement.key == name_field || requirement.key == hostname_label) &&
            requirement.op == Requirement::Operator::in && requirement.values.size() == 1;
   });
   return pin == selector.end() ? nullptr : &*pin;
-}
-
-void add_unless_covered(std::vector<Totals>& rooms, const Totals& room) {
-  if (std::ranges::none_of(rooms, [&](const Totals& other) { return covers(other, room); })) {
-    std::erase_if(rooms, [&](const Totals& other) { return covers(room, other); });
-    rooms.push_back(room);
-  }
-}
-
-Totals left_after(const Totals& whole, const Totals& taken) {
-  return {.cpu = std::max(whole.cpu - taken.cpu, 0_m), .memory = std::max(whole.memory - taken.memory, 0_B)};
 }
 
 }  // namespace
@@ -76,18 +59,10 @@ const Requirement* pin_of(const Placement& placement) {
   return pin == nullptr && placement.affinity.size() == 1 ? pin_in(placement.affinity.front()) : pin;
 }
 
-NodeRoom room_for(const Placement& placement, std::span<const Node* const> nodes) {
-  NodeRoom room;
-  for (const Node* node : nodes) {
-    if (!belongs_on(placement, *node)) {
-      continue;
-    }
-    add_unless_covered(room.largest, left_after(node->allocatable, node->daemon_sets));
-    if (node->schedulable && may_run_on(placement, *node)) {
-      add_unless_covered(room.free, left_after(node->allocatable, node->requested));
-    }
-  }
-  return room;
+bool belongs_on(const Placement& placement, const Node& node) {
+  return selects(placement, node) && std::ranges::none_of(node.taints, [&](const Taint& taint) {
+           return !is_passing(taint) && repels(taint, placement);
+         });
 }
 
 }  // namespace snug

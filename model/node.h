@@ -1,8 +1,10 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
+#include <limits>
+#include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -36,6 +38,8 @@ struct Placement {
   /// Required node affinity: any one term. `matchFields` appear under the key `name_field`.
   std::vector<Selector> affinity;
   std::vector<Toleration> tolerations;
+  /// The scheduler also checks what snug does not: volumes, other pods, ports, devices or huge pages.
+  bool has_other_needs = false;
 
   auto operator<=>(const Placement&) const = default;
 };
@@ -51,6 +55,8 @@ struct Node {
   Totals allocatable;
   Totals requested;    ///< By all its pods, as the scheduler counts them.
   Totals daemon_sets;  ///< The part of `requested` that belongs to DaemonSets and static pods.
+  int most_pods = std::numeric_limits<int>::max();
+  std::map<std::int32_t, int> pods_by_priority{};
 };
 
 /// Whether `room` has at least as much of both resources as `need`.
@@ -64,12 +70,7 @@ bool pinned_to_node(const Placement& placement);
 /// What pins it, by the key `name_field` or `hostname_label`; else null.
 const Requirement* pin_of(const Placement& placement);
 
-/// What the nodes that a pod may run on can hold. Each list keeps only entries that no other covers.
-struct NodeRoom {
-  std::vector<Totals> largest;  ///< Allocatable less DaemonSets.
-  std::vector<Totals> free;     ///< Allocatable less everything, on schedulable nodes.
-};
-
-NodeRoom room_for(const Placement& placement, std::span<const Node* const> nodes);
+/// Whether the pod may run there once the node is in order.
+bool belongs_on(const Placement& placement, const Node& node);
 
 }  // namespace snug

@@ -18,6 +18,12 @@ struct PodTemplate {
   bool has_deadline = false;
 };
 
+/// An owner's controller could not create a pod.
+struct FailedCreate {
+  Time at;
+  std::string message;
+};
+
 /// A Deployment, a ReplicaSet, a custom resource: anything in a pod's owner chain.
 struct Owner {
   OwnerRef self;
@@ -31,7 +37,8 @@ struct Owner {
   std::string update_revision;
   /// Paused, partitioned or `OnDelete`, or its controller has not yet seen its latest spec.
   bool holds_back_template = false;
-  bool finished = false;  ///< A Job that is complete or failed.
+  bool finished = false;                        ///< A Job that is complete or failed.
+  std::optional<FailedCreate> failed_create{};  ///< The first of a series, from its condition `ReplicaFailure`.
 };
 
 }  // namespace snug

@@ -58,17 +58,17 @@ Peers::Cohort cohort_of(const Gathered& gathered) {
 Peers::Peers(std::span<const Member> members, std::span<const LimitRangeItem> limit_ranges,
              std::span<const Quota> quotas) {
   ByName<std::vector<Gathered>> gathered;
+  Member newest;
   for (const auto& [pod, pod_template] : members) {
     for (const Quota& quota : quotas) {
       if (pod->phase != Phase::succeeded && pod->phase != Phase::failed && in_scope(*pod, quota)) {
-        const Resources charge = charge_of(*pod);
-        for (Sizes* charges : {&charges_, &charges_by_owner_[pod->owner]}) {
-          (*charges)[quota.name] = sum((*charges)[quota.name], charge);
-        }
+        charges_[quota.name] = sum(charges_[quota.name], charge_of(*pod));
       }
     }
     if (is_live(*pod)) {
       live_.push_back(pod);
+      ready_ += pod->ready ? 1 : 0;
+      newest = newest.pod == nullptr || pod->created > newest.pod->created ? Member{pod, pod_template} : newest;
       for (const Container& container : pod->containers) {
         gather(gathered[container.name], container, template_of(*pod, container, pod_template, limit_ranges));
       }
@@ -77,9 +77,11 @@ Peers::Peers(std::span<const Member> members, std::span<const LimitRangeItem> li
   for (const auto& [container, all] : gathered) {
     std::ranges::transform(all, std::back_inserter(cohorts_[container]), cohort_of);
   }
-  if (const auto newest = std::ranges::max_element(live_, {}, &Pod::created); newest != live_.end()) {
-    for (const Container& container : (*newest)->containers) {
-      newest_[container.name] = without_boost(container);
+  for (const Container& container : newest.pod == nullptr ? std::span<const Container>() : newest.pod->containers) {
+    newest_[container.name] = without_boost(container);
+    if (container.kind != ContainerKind::init && newest.pod_template != nullptr &&
+        !newest.pod_template->containers.contains(container.name)) {
+      injected_[container.name] = template_of(*newest.pod, container, nullptr, limit_ranges).size;
     }
   }
   std::ranges::sort(live_, {}, &Pod::uid);
@@ -100,10 +102,12 @@ const Resources& Peers::newest(std::string_view container) const { return size_o
 
 const Resources& Peers::charged_to(const Quota& quota) const { return size_of(charges_, quota.name); }
 
-const Resources& Peers::charged_to(const Quota& quota, const std::optional<OwnerRef>& owner) const {
-  static const Sizes none;
-  const auto found = charges_by_owner_.find(owner);
-  return size_of(found == charges_by_owner_.end() ? none : found->second, quota.name);
+Resources Peers::injected_after(const Pod& pod) const {
+  Resources total;
+  for (const auto& [name, size] : injected_) {
+    total = find_container(pod, name) == nullptr ? sum(total, size) : total;
+  }
+  return total;
 }
 
 const Pod* Peers::find(std::string_view uid) const {

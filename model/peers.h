@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -38,8 +36,11 @@ class Peers {
 
   /// What the pods take of that quota, those that are being deleted included.
   const Resources& charged_to(const Quota& quota) const;
-  /// The part of that which the pods of one owner take, such as those of one revision.
-  const Resources& charged_to(const Quota& quota, const std::optional<OwnerRef>& owner) const;
+
+  /// What the containers take that a later webhook added to the newest pod, and that `pod` still lacks.
+  Resources injected_after(const Pod& pod) const;
+
+  int ready() const { return ready_; }
 
   /// The live pod with that UID, or null.
   const Pod* find(std::string_view uid) const;
@@ -51,8 +52,9 @@ class Peers {
   std::vector<const Pod*> live_;  ///< By UID.
   ByName<std::vector<Cohort>> cohorts_;
   Sizes newest_;
+  Sizes injected_;
+  int ready_ = 0;
   Sizes charges_;  ///< By the quota's name.
-  std::map<std::optional<OwnerRef>, Sizes> charges_by_owner_;
 };
 
 }  // namespace snug

@@ -89,6 +89,8 @@ struct Pod {
   Amounts overhead;
   std::string runtime_class;
   std::string priority_class;
+  std::int32_t priority = 0;
+  bool preempts = true;             ///< False under `preemptionPolicy: Never`.
   bool has_deadline = false;        ///< `activeDeadlineSeconds`, which quota scopes look at.
   bool restarts_containers = true;  ///< False under `restartPolicy: Never`.
   bool windows = false;

@@ -54,6 +54,7 @@ enum class Reason : std::uint8_t {
   boost_ended,
   limit_returned,
   request_returned,
+  room_given_back,
   target_changed,
   resize_deferred,
   resize_infeasible,
@@ -94,6 +95,8 @@ enum class Reason : std::uint8_t {
   outside_webhook,
   replacement_unchanged,
   replacement_refused,
+  pod_refused,
+  waiting_for_node,
   cache_stale,
 
   // What the recommender notes.

@@ -32,12 +32,24 @@ struct Disruption {
   bool operator==(const Disruption&) const = default;
 };
 
-/// Set while replacements arrive unchanged.
+/// Set while replacements arrive unchanged, or find no node.
 struct EvictionBackoff {
   Time until;
   int count = 1;
 
   bool operator==(const EvictionBackoff&) const = default;
+};
+
+/// A new pod that snug had sized was refused.
+struct PodRefusal {
+  Time at;     ///< The latest that has been answered.
+  Time since;  ///< From when, and until when, new pods get the template's size.
+  Time until;
+  int count = 1;
+  bool template_too = false;  ///< One of those was refused as well, so size was not the cause.
+  std::string message;
+
+  bool operator==(const PodRefusal&) const = default;
 };
 
 struct PastChange {
@@ -77,9 +89,14 @@ struct WorkloadRecord {
   Time no_following_until;
   std::vector<Disruption> disruptions;
   std::optional<EvictionBackoff> backoff;
+  std::optional<PodRefusal> refusal;
   std::vector<PastChange> changes;  ///< The last ten, oldest first.
 
   bool operator==(const WorkloadRecord&) const = default;
 };
+
+inline bool refusal_stands(const WorkloadRecord& record, Time now) {
+  return record.refusal && now < record.refusal->until;
+}
 
 }  // namespace snug

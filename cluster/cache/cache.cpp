@@ -160,6 +160,9 @@ NodeRoom Cache::room_for(const Placement& placement, bool remember) const {
   if (const auto known = rooms_.find(placement); known != rooms_.end()) {
     return known->second;
   }
+  if (nodes.all().empty()) {
+    return {};
+  }
   const Requirement* pin = pin_of(placement);
   NodeRoom room = snug::room_for(placement, nodes_to_try(pin));
   if (remember && !pin) {
@@ -194,6 +197,22 @@ void Cache::note_eviction(const Eviction& eviction) {
   }
 }
 
+void Cache::note_failed_create(const std::string& ns, const OwnerRef& owner, FailedCreate failed) {
+  constexpr std::size_t longest_message = 600;
+  failed.message.resize(std::min(failed.message.size(), longest_message));
+  for (const OwnerRef& ancestor : ancestors(ns, owner)) {
+    if (const Key key = owner_key(ns, ancestor); owners.find(key) && failed_creates_[key].at <= failed.at) {
+      failed_creates_[key] = failed;
+    }
+  }
+  announce_above(ns, owner);
+}
+
+std::optional<FailedCreate> Cache::failed_create_below(const std::string& ns, const OwnerRef& owner) const {
+  const auto found = failed_creates_.find(owner_key(ns, owner));
+  return found == failed_creates_.end() ? std::nullopt : std::optional(found->second);
+}
+
 void Cache::note_casualty(Pod pod) {
   if (!vpas_above(pod.key.ns, pod.owner).empty()) {
     pod.deleting = true;
@@ -214,6 +233,11 @@ void Cache::pod_changed(const Key& key, const Pod* before, const Pod* after) {
   }
   if (after) {
     charge_node(*after, 1);
+  }
+  if (after && !after->node.empty() && (!before || before->node.empty())) {
+    traffic.scheduled(*after);
+  } else if (!after) {
+    traffic.gone(*before, now());
   }
   if (from != to) {
     announce_above(key.ns, from);
@@ -250,6 +274,11 @@ void Cache::limit_ranges_changed(const std::string& ns) {
 void Cache::owner_changed(const Key& key, const Owner* before, const Owner* after) {
   const auto from = reference_of(before, &Owner::owner);
   move_in_index(owners_by_owner_, key, from, reference_of(after, &Owner::owner));
+  if (!after) {
+    failed_creates_.erase(key);
+  } else if (after->failed_create) {
+    note_failed_create(key.ns, after->self, *after->failed_create);
+  }
   announce_above(key.ns, from);
   announce_above(key.ns, (after ? after : before)->self);
 }
@@ -259,9 +288,10 @@ void Cache::node_changed(const Key& key, const Node* after) {
   Node next = after ? *after : Node{};
   next.requested = charged.requested;
   next.daemon_sets = charged.daemon_sets;
+  next.pods_by_priority = std::move(charged.pods_by_priority);
   next.memory_pressure_at = std::max(next.memory_pressure_at, charged.memory_pressure_at);
   charged = std::move(next);
-  if (!after && charged.requested == Totals{}) {
+  if (!after && charged.pods_by_priority.empty()) {
     charged_nodes_.erase(key.name);
   }
   by_hostname_.clear();
@@ -287,7 +317,10 @@ void Cache::charge_node(const Pod& pod, int sign) {
     charged.requested.of<U>() += requests.of<U>() * sign;
     charged.daemon_sets.of<U>() += requests.of<U>() * (on_every_node ? sign : 0);
   });
-  if (charged.name.empty() && charged.requested == Totals{}) {
+  if ((charged.pods_by_priority[pod.priority] += sign) == 0) {
+    charged.pods_by_priority.erase(pod.priority);
+  }
+  if (charged.name.empty() && charged.pods_by_priority.empty()) {
     charged_nodes_.erase(pod.node);
   }
   rooms_.clear();

@@ -11,11 +11,12 @@
 
 #include "cluster/cache/lost_annotations.h"
 #include "cluster/cache/store.h"
+#include "cluster/cache/traffic.h"
 #include "cluster/cache/webhook_reach.h"
 #include "model/constraints.h"
-#include "model/node.h"
 #include "model/owner.h"
 #include "model/pod.h"
+#include "model/room.h"
 #include "model/vpa.h"
 
 namespace snug {
@@ -62,6 +63,7 @@ class Cache {
   Store<Hpa> hpas;
   Store<Namespace> namespaces;
   Store<std::vector<WebhookReach>> own_webhooks;  ///< This install's configuration, once it is known.
+  Traffic traffic;
 
   /// The namespace selector of each of upstream's webhooks that is alive.
   std::vector<Selector> upstream_namespaces;
@@ -69,6 +71,7 @@ class Cache {
   /// What the flags say about the cluster.
   std::string own_namespace;
   std::vector<Totals> declared_nodes;
+  bool sees_all_pods = true;
 
   /// `listener` hears of each VPA whose object, pods or surroundings change. It must not touch the cache.
   void subscribe(Listener listener) { listeners_.push_back(std::move(listener)); }
@@ -109,6 +112,10 @@ class Cache {
   /// The node itself ran out of memory.
   void note_system_oom(const std::string& node, Time at);
   void note_eviction(const Eviction& eviction);
+  void note_failed_create(const std::string& ns, const OwnerRef& owner, FailedCreate failed);
+
+  /// The latest of that owner, or of any below it.
+  std::optional<FailedCreate> failed_create_below(const std::string& ns, const OwnerRef& owner) const;
 
  private:
   struct Casualty {
@@ -141,7 +148,8 @@ class Cache {
   mutable std::map<Placement, NodeRoom> rooms_;
   mutable std::multimap<std::string, const Node*> by_hostname_;  ///< Filled when it is first needed.
   ByName<std::vector<LimitRangeItem>> limit_ranges_by_namespace_;
-  std::map<Key, Casualty> casualties_;  ///< By namespace and UID.
+  std::map<Key, Casualty> casualties_;          ///< By namespace and UID.
+  std::map<Key, FailedCreate> failed_creates_;  ///< By the key of the owner, and of each one above it.
   LostAnnotations lost_annotations_;
   std::vector<Listener> listeners_;
 };

@@ -27,6 +27,7 @@ std::shared_ptr<const Census> take_census(const Cache& cache, const Vpa& vpa) {
     members.push_back({pod, as_the_last ? members.back().pod_template : pod_template_for(cache, vpa, *pod)});
     if (is_live(*pod)) {
       ++census.live;
+      census.scheduled[pod->owner] += pod->node.empty() ? 0 : 1;
       if (pin_of(pod->placement) == nullptr) {
         census.placements.insert(pod->placement);
       }

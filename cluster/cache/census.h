@@ -16,6 +16,7 @@ struct Census {
   ByName<Resources> neighbours_need;  ///< By quota.
   std::set<Placement> placements;     ///< Of the live pods that are not pinned to a node.
   std::size_t live = 0;
+  std::map<std::optional<OwnerRef>, int> scheduled;  ///< The live pods that have a node, by their owner.
 };
 
 /// Its peers point into the cache, so it is good until the caller next suspends.

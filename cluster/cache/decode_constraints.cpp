@@ -42,6 +42,9 @@ Node decode_node(Json json) {
   }
   const Amounts allocatable = decode_amounts(status["allocatable"], Rounding::down);
   node.allocatable = {.cpu = allocatable.cpu.value_or(0_m), .memory = allocatable.memory.value_or(0_B)};
+  if (const auto pods = decode_amount<Bytes>(status["allocatable"]["pods"])) {
+    node.most_pods = static_cast<int>(std::min<std::int64_t>(pods->count(), node.most_pods));
+  }
   return node;
 }
 

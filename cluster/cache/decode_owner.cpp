@@ -109,6 +109,12 @@ Owner decode_owner(Json object, std::string group, std::string kind) {
   owner.holds_back_template = holds_back_template(object);
   owner.finished =
       owner.self.kind == "Job" && (condition_holds(object, "Complete") || condition_holds(object, "Failed"));
+  const Json failure = find_condition(object, "ReplicaFailure");
+  if (const auto at = failure["lastTransitionTime"].time(); at && failure["status"].text() == "True" &&
+                                                            failure["reason"].text() == "FailedCreate" &&
+                                                            owner.self.kind != "Deployment") {
+    owner.failed_create = {*at, failure["message"].string()};
+  }
   return owner;
 }
 

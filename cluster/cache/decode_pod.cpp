@@ -164,8 +164,37 @@ bool is_default_toleration(Json toleration) {
          (key == "node.kubernetes.io/not-ready" || key == "node.kubernetes.io/unreachable");
 }
 
+bool asks_for_more_than_room(Json container, bool host_network) {
+  for (const char* side : {"requests", "limits"}) {
+    for (const auto& [name, amount] : container["resources"][side].members()) {
+      if (name != "cpu" && name != "memory") {
+        return true;
+      }
+    }
+  }
+  return std::ranges::any_of(container["ports"].items(),
+                             [&](Json port) { return host_network || port["hostPort"].integer() > 0; });
+}
+
+bool has_other_needs(Json spec) {
+  const auto any_of = [&](const char* list, const auto& holds) {
+    return std::ranges::any_of(spec[list].items(), holds);
+  };
+  const auto requires_of = [&](const char* kind) {
+    return !spec["affinity"][kind]["requiredDuringSchedulingIgnoredDuringExecution"].items().empty();
+  };
+  const auto asks_for_more = [&](Json each) { return asks_for_more_than_room(each, spec["hostNetwork"].is_true()); };
+  return requires_of("podAffinity") || requires_of("podAntiAffinity") || !spec["resourceClaims"].items().empty() ||
+         any_of("containers", asks_for_more) || any_of("initContainers", asks_for_more) ||
+         any_of("volumes",
+                [](Json each) { return each["persistentVolumeClaim"].present() || each["ephemeral"].present(); }) ||
+         any_of("topologySpreadConstraints",
+                [](Json each) { return each["whenUnsatisfiable"].text() == "DoNotSchedule"; });
+}
+
 Placement decode_placement(Json spec) {
-  Placement placement{.node_selector = decode_label_map(spec["nodeSelector"])};
+  Placement placement{.node_selector = decode_label_map(spec["nodeSelector"]),
+                      .has_other_needs = has_other_needs(spec)};
   const Json required = spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
   for (const Json term : required["nodeSelectorTerms"].items()) {
     Selector& all = placement.affinity.emplace_back(decode_requirements(term["matchExpressions"]));
@@ -312,6 +341,8 @@ Pod decode_pod(Json json) {
   pod.overhead = decode_amounts(spec["overhead"]);
   pod.runtime_class = spec["runtimeClassName"].string();
   pod.priority_class = spec["priorityClassName"].string();
+  pod.priority = decode_int(spec["priority"]).value_or(0);
+  pod.preempts = spec["preemptionPolicy"].text() != "Never";
   pod.has_deadline = spec["activeDeadlineSeconds"].present();
   pod.restarts_containers = spec["restartPolicy"].text() != "Never";
   pod.windows = spec["os"]["name"].text() == "windows";

@@ -41,6 +41,7 @@ std::vector<Feed> feeds_of(const Scope& scope, Cache& cache) {
     return kube::Collection{.path = kube::path_of(api_version, scope.only, plural),
                             .field_selector = scope.field_selector()};
   };
+  cache.sees_all_pods = scope.only.empty();
   // The pods of ignored namespaces take room on the nodes too.
   follow({.path = kube::path_of("v1", scope.only, "pods"), .page_size = 50}, cache.pods, Decoder<Pod>{decode_pod});
   follow(in_scope("autoscaling.k8s.io/v1", "verticalpodautoscalers"), cache.vpas, Decoder<Vpa>{decode_vpa});

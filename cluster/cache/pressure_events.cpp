@@ -45,6 +45,21 @@ void read_killing_event(Json event, const Cache& cache) {
   }
 }
 
+/// Every built-in controller writes this Event, and Argo's and OpenKruise's do too.
+void read_failed_create_event(Json event, Cache& cache) {
+  const Json owner = event["involvedObject"];
+  const std::string_view api_version = owner["apiVersion"].text();
+  const std::size_t slash = api_version.find('/');
+  const std::string group(slash == std::string_view::npos ? "" : api_version.substr(0, slash));
+  const auto at =
+      std::max({event["lastTimestamp"].time(), event["eventTime"].time(), event["series"]["lastObservedTime"].time()});
+  // A CronJob creates no pods itself.
+  if (at && owner["kind"].text() != "CronJob") {
+    cache.note_failed_create(owner["namespace"].string(), {group, owner["kind"].string(), owner["name"].string()},
+                             {*at, event["message"].string()});
+  }
+}
+
 }  // namespace
 
 std::vector<Feed> pressure_feeds(const Scope& scope, Cache& cache) {
@@ -54,6 +69,7 @@ std::vector<Feed> pressure_feeds(const Scope& scope, Cache& cache) {
   };
   follow("reason=Evicted,involvedObject.kind=Pod", [&cache](Json event) { read_eviction_event(event, cache); });
   follow("reason=Killing,involvedObject.kind=Pod", [&cache](Json event) { read_killing_event(event, cache); });
+  follow("reason=FailedCreate", [&cache](Json event) { read_failed_create_event(event, cache); });
   // A node's Events are in the namespace `default`, which an install for one namespace may not read.
   if (scope.only.empty()) {
     follow("reason=SystemOOM,involvedObject.kind=Node", [&cache](Json event) {

@@ -114,6 +114,15 @@ void fields(Is<EvictionBackoff> auto& backoff, const auto& field) {
   field("count", backoff.count);
 }
 
+void fields(Is<PodRefusal> auto& refusal, const auto& field) {
+  field("at", refusal.at);
+  field("since", refusal.since);
+  field("until", refusal.until);
+  field("count", refusal.count);
+  field("templateToo", refusal.template_too);
+  field("message", refusal.message);
+}
+
 void fields(Is<PastChange> auto& change, const auto& field) {
   field("at", change.at);
   field("pod", change.pod);
@@ -141,6 +150,7 @@ void fields(Is<WorkloadRecord> auto& record, const auto& field) {
   field("noFollowingUntil", record.no_following_until);
   field("disruptions", record.disruptions);
   field("backoff", record.backoff);
+  field("refusal", record.refusal);
   field("changes", record.changes);
 }
 

@@ -1,6 +1,7 @@
 #include "cluster/cache/workload_lookup.h"
 
 #include <algorithm>
+#include <set>
 
 #include "cluster/cache/lookup.h"
 
@@ -42,6 +43,29 @@ Terms WorkloadLookup::terms_for(const Pod& pod) const {
           hpas, paused};
 }
 
+/// Its predecessor is a pod that snug evicted, or the one that had its name. Any other pod that leaves is no reason to
+/// wait, as the template might have found a node at once.
+std::vector<Vacancy> WorkloadLookup::vacancies_for(const Pod& pod) const {
+  std::set<std::string> predecessors{pod.key.name};
+  for (const Disruption& each : vpa_.record.disruptions) {
+    if (each.eviction) {
+      predecessors.insert(each.pod);
+    }
+  }
+  std::vector<Vacancy> vacancies;
+  for (const std::string& name : predecessors) {
+    const Key key{.ns = pod.key.ns, .name = name};
+    const Pod* old = cache_.pods.find(key);
+    const bool holds_room = old != nullptr && old->phase == Phase::running;
+    const Node* node = cache_.node(old != nullptr ? old->node : cache_.traffic.node_left_by(key, now_));
+    // The cache may not have seen the eviction yet.
+    if (node != nullptr && takes(*node, pod.placement) && (old == nullptr || old->deleting || pod.uid.empty())) {
+      vacancies.push_back({room_on(*node), holds_room ? Room{scheduled_requests(*old), 1} : Room{.pods = 0}});
+    }
+  }
+  return vacancies;
+}
+
 Surroundings WorkloadLookup::surroundings_of(const Pod& pod) const {
   if (!census_) {
     census_ = take_census(cache_, vpa_);
@@ -51,9 +75,25 @@ Surroundings WorkloadLookup::surroundings_of(const Pod& pod) const {
   std::ranges::copy(cache_.quotas.in(vpa_.key.ns), std::back_inserter(surroundings.quotas));
   const bool placement_exists = !pod.uid.empty() || census_->placements.contains(pod.placement);
   surroundings.nodes = cache_.room_for(pod.placement, placement_exists);
-  const Owner* counting = counting_owner(owners_of(cache_, vpa_, pod));
+  const std::vector<const Owner*> owners = owners_of(cache_, vpa_, pod);
+  const Owner* counting = counting_owner(owners);
   surroundings.replicas = std::max(1, counting ? *counting->replicas : static_cast<int>(census_->live));
   surroundings.surge = counting ? counting->surge : 0;
+  surroundings.sees_all_pods = cache_.sees_all_pods;
+  surroundings.arrivals = cache_.traffic.arrivals_beside(pod, now_);
+  if (!pod.uid.empty() && !pod.node.empty()) {
+    surroundings.node = cache_.node(pod.node);
+    return surroundings;
+  }
+  surroundings.vacancies = vacancies_for(pod);
+  const auto& scheduled = census_->scheduled;
+  int of_all = surroundings.replicas + surroundings.surge;
+  for (const auto& [owner, pods] : scheduled) {
+    of_all -= pods;
+  }
+  const int of_own = (owners.empty() ? 0 : owners.front()->replicas.value_or(0)) -
+                     (scheduled.contains(pod.owner) ? scheduled.at(pod.owner) : 0);
+  surroundings.missing = std::min(of_own, of_all) - cache_.traffic.arrivals_of_owner(pod, now_);
   return surroundings;
 }
 

@@ -27,6 +27,8 @@ class WorkloadLookup {
   const bool paused;
 
  private:
+  std::vector<Vacancy> vacancies_for(const Pod& pod) const;
+
   const Cache& cache_;
   const Vpa& vpa_;
   Time now_;

@@ -170,8 +170,14 @@ Ruling Reviewer::review_pod(Json request, Time now) const {
   if (sizes_of(pod).size() != pod.containers.size()) {
     return {};
   }
+  const auto let_in = [&](const Pod& admitted) {
+    if (!request["dryRun"].is_true()) {
+      cache_.traffic.admitted(admitted, now);
+    }
+  };
   const Vpa* vpa = vpa_for(cache_, pod);
   if (vpa == nullptr || !vpa->problems.empty() || !sizes_new_pods(*vpa)) {
+    let_in(pod);
     return {};
   }
   pod = as_arrived(std::move(pod), cache_.limit_ranges_in(ns));
@@ -182,6 +188,7 @@ Ruling Reviewer::review_pod(Json request, Time now) const {
     log::warning("a pod goes in as it is, as its annotations leave no room for snug's", {{"vpa", to_string(vpa->key)}});
     return {};
   }
+  let_in(settings_.dry_run ? pod : with_sizes(pod, sizing.boosted));
   log_sizing(request, *vpa, sizing, settings_.dry_run);
   return {.patch = std::move(patch)};
 }

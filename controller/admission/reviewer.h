@@ -34,7 +34,7 @@ class Reviewer {
   Ruling review_pod(Json request, Time now) const;
   Ruling review_vpa(Json request) const;
 
-  const Cache& cache_;
+  Cache& cache_;
   const Settings& flags_;
   ReviewSettings settings_;
   mutable RecentCensuses censuses_;

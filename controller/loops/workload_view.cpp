@@ -38,6 +38,7 @@ WorkloadView::WorkloadView(const Cache& cache, const Vpa& vpa, const Settings& f
               .limit_ranges = {limit_ranges.begin(), limit_ranges.end()},
               .hpas = lookup_.hpas,
               .cpu_peaks = usage.cpu_peaks_of(vpa.key, now),
+              .failed_create = cache.failed_create_below(ns, vpa.target_ref),
               .paused = lookup_.paused,
               .vpa_deleted = vpa.key == owner_key(ns, vpa.target_ref),
               .surroundings = [this](const Member& member) { return lookup_.surroundings_of(*member.pod); }};

@@ -4,6 +4,7 @@
 
 #include "model/fit/rules.h"
 #include "model/quantity.h"
+#include "model/sizes.h"
 
 namespace snug::fitting {
 namespace {
@@ -86,6 +87,8 @@ U kept_of(const Slot<U>& slot, Side side, Keeps keeps) {
       return is_limit ? std::max(from_template, slot.urgent_limit) : from_template;
     case Keeps::the_template:
       return from_template;
+    case Keeps::what_it_has_or_kills_called_for:
+      return is_limit ? std::max(had, slot.urgent_limit) : had;
     case Keeps::what_it_has:
       return had;
     case Keeps::what_peers_have:
@@ -155,11 +158,18 @@ Pod with_allocated(const Pod& pod) {
   return counted;
 }
 
-Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Amounts& overhead) {
+Resources injected_later(const Inputs& in) { return in.surroundings.peers->injected_after(in.terms.pod); }
+
+Resources beside_containers(const Inputs& in) {
+  return sum(injected_later(in), {in.terms.pod.overhead, in.terms.pod.overhead});
+}
+
+Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Resources& beside) {
   for (const Side side : {&Resources::requests, &Resources::limits}) {
     for_each_resource([&]<Unit U>(U) {
       std::optional<U>& most = (ceiling.most.*side).of<U>();
-      most = most && !(pod.pod_resources.*side).of<U>() ? std::optional(*most - or_zero<U>(overhead)) : std::nullopt;
+      most =
+          most && !(pod.pod_resources.*side).of<U>() ? std::optional(*most - or_zero<U>(beside.*side)) : std::nullopt;
     });
   }
   return ceiling;

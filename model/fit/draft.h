@@ -93,6 +93,7 @@ struct Draft {
 enum class Keeps : std::uint8_t {
   what_kills_called_for,
   the_template,
+  what_it_has_or_kills_called_for,
   what_it_has,
   what_peers_have,
   what_its_rule_keeps,

@@ -58,6 +58,7 @@ void apply_rules(Draft& draft, PerResource<bool> resources, std::vector<Ceiling>
   for (const Ceiling& ceiling : ceilings) {
     cap_requests(draft, ceiling);
   }
+  keep_requests_inside_free_room(draft);
   set_limits(draft, ceilings);
 
   keep_whole_cores(draft);

@@ -236,8 +236,8 @@ void bound_limits_by_limit_range(Draft& draft) {
 void add_limit_range_ceilings(const Inputs& in, std::vector<Ceiling>& ceilings) {
   for (const LimitRangeItem& rule : in.terms.limit_ranges) {
     if (rule.whole_pod) {
-      ceilings.push_back(
-          on_containers({Reason::limit_range, "a LimitRange", {rule.max, rule.max}, Keeps::nothing}, in.terms.pod, {}));
+      ceilings.push_back(on_containers({Reason::limit_range, "a LimitRange", {rule.max, rule.max}, Keeps::nothing},
+                                       in.terms.pod, injected_later(in)));
     }
   }
 }

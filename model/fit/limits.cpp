@@ -45,7 +45,7 @@ void tie_request(Draft& draft, Slot<U>& slot) {
   const U aim = slot.request();
   slot.least_request = std::max(slot.least_request, slot.least_limit);
   slot.request() = std::max({aim, slot.wished_limit, slot.least_request});
-  if (slot.facts.rule == LimitRule::keep && slot.request() <= slot.facts.template_limit &&
+  if (!is_proportional(slot) && slot.request() <= std::max(slot.facts.template_limit, slot.had_limit()) &&
       noticeable<U>(slot.request(), aim)) {
     draft.cut(slot, Reason::guaranteed_waste,
               fmt::format("{} of its {} is not needed", to_string(slot.request() - aim), to_string(slot.request())));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/aim.h"
 #include "model/fit/rules.h"
 #include "model/quantity.h"
 #include "model/sizes.h"
@@ -88,24 +89,28 @@ U share(U room, std::int64_t pods) {
   return scale_down(std::max(room, U{}), 1, pods);
 }
 
-/// The size at which the most pods that the workload can have at once fit `room`. A Deployment does not wait for the
-/// pods that it deletes, and each holds its quota until it has gone, so a rollout may have every pod twice. Those of
-/// the other revisions may be larger than this share.
-template <Unit U>
-U headroom_share(const Counted<U>& counted, const Inputs& in, U room) {
-  const Pod& pod = in.terms.pod;
-  const Peers& peers = *in.surroundings.peers;
+/// The pods that the workload has at once when it rolls out at its HPA's `maxReplicas`.
+std::int64_t most_pods(const Inputs& in) {
   const std::int64_t replicas = std::max(in.surroundings.replicas, 1);
   std::int64_t most = replicas;
   for (const Hpa& hpa : in.terms.hpas) {
     most = std::max<std::int64_t>(most, hpa.max_replicas);
   }
-  const std::int64_t surge = std::max(in.surroundings.surge, 0) * most / replicas;
-  if (!is_owned_by(pod, "apps", "ReplicaSet")) {
-    return share(room, most + surge);
+  return most + std::max(in.surroundings.surge, 0) * most / replicas;
+}
+
+/// What a container requests less than its template may be needed again, so the others do not grow into it.
+template <Unit U>
+U lent_by_containers(const Counted<U>& counted, const Inputs& in) {
+  U lent{};
+  for (const Container& container : in.terms.pod.containers) {
+    const Amounts* aim = find_in(in.aims, container.name);
+    if (counted.side == &Resources::requests && aim != nullptr && aim->of<U>()) {
+      const U request = *within_policy(aim->of<U>(), policy_for(in.terms.vpa, container.name));
+      lent += std::max(or_zero<U>(template_of(container, in.terms).proven.requests) - request, U{});
+    }
   }
-  const U others = counted.in(peers.charged_to(counted.quota)) - counted.in(peers.charged_to(counted.quota, pod.owner));
-  return std::min(share(room, most + std::max(surge, most)), share(room - others, most));
+  return lent;
 }
 
 /// A pod gets only what all of its like can have. The more it is owed, the fewer others it leaves room for.
@@ -119,7 +124,7 @@ void add_shares(const Counted<U>& counted, const Inputs& in, std::vector<Ceiling
                     .keeps = keeps,
                     .counts_allocated = in.running()};
     (ceiling.most.*counted.side).template of<U>() = most;
-    ceilings.push_back(on_containers(std::move(ceiling), pod, pod.overhead));
+    ceilings.push_back(on_containers(std::move(ceiling), pod, beside_containers(in)));
   };
   const U now = room_now(pod, counted, surroundings);
   const U all = room_for_all(pod, counted, surroundings);
@@ -127,7 +132,8 @@ void add_shares(const Counted<U>& counted, const Inputs& in, std::vector<Ceiling
   const std::int64_t surge = std::max(surroundings.surge, 0);
   const U reserved = counted.in(size_of(surroundings.neighbours_need, counted.quota.name));
 
-  add(std::min(headroom_share(counted, in, all - reserved), now - reserved), Keeps::what_kills_called_for);
+  add(std::min(share(all - reserved, most_pods(in)) - lent_by_containers(counted, in), now - reserved),
+      Keeps::what_kills_called_for);
   add(share(all, replicas + surge), Keeps::the_template);
   const U own = std::min(now, share(all, replicas));
   const bool peers_fit = !in.running() && counted.total_of(as_small_as_peers(in)) <= own;

@@ -58,15 +58,23 @@ std::optional<Cut> pod_resources_refusal(const Pod& pod);
 std::optional<Ceiling> node_ceiling(const Draft& draft);
 void warn_of_limits_above_nodes(Draft& draft);
 
+// free_room.cpp
+
+void keep_requests_inside_free_room(Draft& draft);
+
 // ceiling.cpp
 
 /// What the containers need together, without overhead or pod-level resources.
 Resources containers_total(const Pod& pod);
 /// The pod as a quota counts it: each value is the larger of the spec's and the one that the kubelet still holds.
 Pod with_allocated(const Pod& pod);
+/// What later webhooks will add to the pod.
+Resources injected_later(const Inputs& in);
+/// That, and the pod's overhead.
+Resources beside_containers(const Inputs& in);
 /// A ceiling on whole-pod totals, as one on the containers. Pod-level resources stand in for theirs, which are then
 /// free.
-Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Amounts& overhead);
+Ceiling on_containers(Ceiling ceiling, const Pod& pod, const Resources& beside);
 void cap_requests(Draft& draft, const Ceiling& ceiling);
 void cap_limits(Draft& draft, const Ceiling& ceiling);
 bool breaks(const Draft& draft, const Ceiling& ceiling);

@@ -34,6 +34,10 @@ U limit_now(const Slot<U>& slot, const Inputs& in) {
 
 template <Unit U>
 void keep_limit(Draft& draft, Slot<U>& slot, U least, Reason reason, const auto& detail) {
+  // A pod that has no node yet loses nothing at its template's limit, whatever the others use.
+  if (draft.in.running() && draft.in.terms.pod.node.empty() && reason != Reason::usage_unknown) {
+    least = std::min(least, slot.origin.proven.limits.template of<U>().value_or(least));
+  }
   slot.least_limit = std::max(slot.least_limit, least);
   if (least > limit_of(slot)) {
     draft.cut(slot, reason, detail());
@@ -101,7 +105,8 @@ void keep_request_with_limit(const Inputs& in, Slot<Bytes>& slot) {
     return;
   }
   const std::optional<Bytes> used = memory_in_use(*slot.container, in);
-  const Bytes least = used && slot.request() >= *used ? 0_B : slot.least_limit;
+  const Bytes limit = std::max(slot.least_limit, used ? std::min(safe_limit(*used), limit_of(slot)) : 0_B);
+  const Bytes least = used && slot.request() >= *used ? 0_B : limit;
   slot.request() = std::max(slot.request(), std::min({least, facts.max_allowed.value_or(least), slot.most_request}));
 }
 

@@ -6,14 +6,7 @@
 #include "model/fit/rules.h"
 #include "model/quantity.h"
 
-namespace snug {
-
-bool declared_node_holds(const Pod& pod, const Surroundings& surroundings) {
-  const auto holds = [need = total_requests(pod)](const Totals& room) { return covers(room, need); };
-  return !pinned_to_node(pod.placement) && std::ranges::any_of(surroundings.declared_nodes, holds);
-}
-
-namespace fitting {
+namespace snug::fitting {
 namespace {
 
 std::vector<Totals> possible_nodes(const Inputs& in) {
@@ -85,7 +78,7 @@ std::optional<Ceiling> node_ceiling(const Draft& draft) {
     return std::nullopt;
   }
   return on_containers({Reason::node_size, "the largest node", {.requests = {best->cpu, best->memory}}}, draft.pod,
-                       draft.pod.overhead);
+                       beside_containers(draft.in));
 }
 
 void warn_of_limits_above_nodes(Draft& draft) {
@@ -99,5 +92,4 @@ void warn_of_limits_above_nodes(Draft& draft) {
   });
 }
 
-}  // namespace fitting
-}  // namespace snug
+}  // namespace snug::fitting

@@ -34,7 +34,8 @@ _KINDS_BY_VERSION = {
     "scheduling.k8s.io/v1": "PriorityClass",
     "networking.k8s.io/v1": "NetworkPolicy",
     "rbac.authorization.k8s.io/v1": "Role RoleBinding ClusterRole ClusterRoleBinding",
-    "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration",
+    "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration ValidatingAdmissionPolicy "
+    "ValidatingAdmissionPolicyBinding",
     "apiextensions.k8s.io/v1": "CustomResourceDefinition",
     "apiregistration.k8s.io/v1": "APIService",
 }

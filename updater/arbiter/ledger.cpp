@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/scheduling.h"
 #include "updater/refusals.h"
 
 namespace snug::planning {
@@ -29,6 +30,23 @@ std::optional<Cut> too_many_down(const Pod& pod, const Group& group) {
              .detail = fmt::format("{} of {} replicas are down", down, group.wanted)};
 }
 
+/// Such a restart spends no budget, and the PDB still counts the pod as healthy.
+bool is_being_rescued(const PodView& pod) {
+  const auto& resize = pod.record.resize;
+  return pod.pod.ready && pod.disrupted == Disrupted::no && resize && resize->restarts &&
+         resize->phase == Resize::Phase::sent && !is_stuck(pod.progress);
+}
+
+/// A pod that could preempt grows only into free room, which the view shows as it was before this plan.
+bool takes_node_room(const Proposal& proposal) {
+  const Action& action = *proposal.action;
+  const PodView& pod = *proposal.pod;
+  return proposal.claim.node_room ||
+         (action.kind == Action::Kind::resize && !action.urgent && pod.member.node != nullptr &&
+          could_preempt(pod.pod, lowest_priority(*pod.member.node)) &&
+          !covers(scheduled_requests(pod.pod), total_requests(with_sizes(pod.pod, action.to))));
+}
+
 }  // namespace
 
 Ledger::Ledger(const View& view, const Budget& budget, const Pdbs& pdbs)
@@ -38,7 +56,8 @@ Ledger::Ledger(const View& view, const Budget& budget, const Pdbs& pdbs)
       allowance_(budget.allowance),
       groups_(view.groups),
       evictions_(static_cast<int>(std::ranges::count(view.record->disruptions, true, &Disruption::eviction))),
-      limit_returning_(view.limit_returning) {}
+      limit_returning_(view.limit_returning),
+      rescuing_(std::ranges::any_of(view.pods, is_being_rescued)) {}
 
 bool Ledger::allows(const Proposal& proposal, Remarks& remarks) const {
   const Action& action = *proposal.action;
@@ -68,7 +87,7 @@ std::optional<Cut> Ledger::turn_taken(const Proposal& proposal) const {
   if (claim.returns_limit && limit_returning_) {
     return Cut{.reason = Reason::resize_under_way, .detail = "limits return one pod at a time"};
   }
-  if (claim.node_room && filled_nodes_.contains(proposal.pod->member.node)) {
+  if (takes_node_room(proposal) && filled_nodes_.contains(proposal.pod->member.node)) {
     return Cut{.reason = Reason::resize_deferred};
   }
   return std::nullopt;
@@ -82,11 +101,18 @@ std::optional<Cut> Ledger::no_disruption_left(const Proposal& proposal) const {
   if (proposal.action->kind == Action::Kind::evict && !budget_.admission_works) {
     return Cut{.reason = Reason::admission_down};
   }
+  if (rescuing_) {
+    return Cut{.reason = Reason::restart_under_way, .detail = "a pod that looks Ready restarts for a higher limit"};
+  }
   if (evictions_ >= proposal.claim.replacements) {
     return Cut{.reason = Reason::no_room, .detail = "other replacements may take what room there is"};
   }
-  const std::optional<Cut> why = too_many_down(pod.pod, groups_[pod.group]);
-  return why ? why : pdbs_.forbid(pod.pod);
+  std::optional<Cut> why = too_many_down(pod.pod, groups_[pod.group]);
+  why = why ? why : pdbs_.forbid(pod.pod);
+  if (!why && proposal.claim.goes_alone && evictions_ > 0) {
+    return Cut{.reason = Reason::canary_under_way, .detail = "one replacement has to be admitted first"};
+  }
+  return why;
 }
 
 bool Ledger::rate_allows(const Action& action, Remarks& remarks) const {
@@ -106,10 +132,11 @@ void Ledger::spend(const Proposal& proposal) {
   const Claim& claim = proposal.claim;
   const PodView& pod = *proposal.pod;
   Group& group = groups_[pod.group];
+  rescuing_ = rescuing_ || (action.restarts && !action.disrupts && pod.pod.ready);
   canary_chosen_ = canary_chosen_ || claim.is_canary;
   limit_returning_ = limit_returning_ || claim.returns_limit;
   group.soaking += claim.soaks ? 1 : 0;
-  if (claim.node_room) {
+  if (takes_node_room(proposal)) {
     filled_nodes_.insert(pod.member.node);
   }
   if (action.kind == Action::Kind::evict) {

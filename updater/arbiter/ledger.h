@@ -31,6 +31,7 @@ class Ledger {
   int evictions_;  ///< Under way. Their replacements will take room too, on nodes that snug cannot know.
   bool canary_chosen_ = false;
   bool limit_returning_;
+  bool rescuing_;
 };
 
 }  // namespace snug::planning

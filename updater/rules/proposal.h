@@ -16,7 +16,8 @@ struct Claim {
   bool is_canary = false;
   bool soaks = false;  ///< It lowers a memory limit.
   bool returns_limit = false;
-  bool node_room = false;  ///< It takes what its node has left.
+  bool node_room = false;   ///< It takes what its node has left.
+  bool goes_alone = false;  ///< An eviction whose replacement a policy may refuse.
   /// For an eviction: how many replacements like this one the nodes have room for.
   int replacements = std::numeric_limits<int>::max();
 };

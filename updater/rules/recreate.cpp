@@ -26,6 +26,7 @@ bool recreating_cures(Reason obstacle) {
     case Reason::resize_infeasible:
     case Reason::node_refuses_resize:
     case Reason::pdb_forbidden:
+    case Reason::no_room:
       return true;
     default:
       return false;
@@ -79,6 +80,8 @@ bool raises_fail(const PodView& pod, const Sizes& replacement, Time now) {
   });
 }
 
+bool is_for_room(const Cut& cut) { return cut.reason == Reason::no_room || cut.reason == Reason::pinned_to_node; }
+
 /// An owner names a revision `NAME-HASH`. A CloneSet's pods carry the hash alone.
 std::string_view hash_in(std::string_view revision) { return revision.substr(revision.rfind('-') + 1); }
 
@@ -98,7 +101,9 @@ bool may_evict(const View& view, const PodView& pod, const Sizes& from, const Si
   } else if (const auto& backoff = view.record->backoff; backoff && proposal.waits(view.now, backoff->until)) {
     proposal.hold(Reason::replacement_unchanged);
   } else {
-    proposal.claim = {.fresh_cache = true, .replacements = room_for_replacements(view, pod, from, to, proposal)};
+    proposal.claim = {.fresh_cache = true,
+                      .goes_alone = !is_proven(view, to),
+                      .replacements = room_for_replacements(view, pod, from, to, proposal)};
     // Creation times are whole seconds, and the replacement must have a later one.
     return proposal.claim.replacements > 0 && may_disrupt(view, pod, proposal) &&
            (view.newest_pod != view.now || !proposal.waits(view.now, view.now + 1s));
@@ -122,7 +127,8 @@ std::string evidence_to_evict(const View& view, const PodView& pod, const Change
 Proposal recreate(const View& view, const PodView& pod) {
   Proposal proposal;
   const bool dying = kills_go_on(pod, view.now);
-  if (!evicts_pods(view.vpa) || (resizes_pods(view.vpa) && pod.wanted.obstacles.empty() && !dying) ||
+  if (!evicts_pods(view.vpa) || refusal_stands(*view.record, view.now) ||
+      (resizes_pods(view.vpa) && pod.wanted.obstacles.empty() && !dying) ||
       (!dying && is_still_boosting(view, pod, proposal))) {
     return proposal;
   }
@@ -136,6 +142,10 @@ Proposal recreate(const View& view, const PodView& pod) {
   std::optional<Reason> reason = reason_to_disrupt(view, pod, changes);
   if (raises_fail(pod, fit.sizes, view.now)) {
     reason = Reason::raise_ineffective;
+  } else if (const auto cut = std::ranges::find_if(fit.cuts, is_for_room); cut != fit.cuts.end()) {
+    // The replacement would bring only a part, or less than the pod has.
+    proposal.hold(*cut);
+    return proposal;
   } else if (changes.empty()) {
     return proposal;
   } else if (!reason || !meets_eviction_requirements(view.vpa, pod.pod, fit.sizes)) {

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "model/quantity.h"
+#include "model/scheduling.h"
 #include "model/sizes.h"
 #include "updater/view/obstacles.h"
 
@@ -44,14 +46,6 @@ bool loses_floor(const View& view, const PodView& pod, const Sizes& from, const 
   });
 }
 
-int times_in(const Totals& room, const Totals& each) {
-  std::int64_t times = any_number;
-  for_each_resource([&]<Unit U>(U zero) {
-    times = each.of<U>() > zero ? std::min(times, room.of<U>().count() / each.of<U>().count()) : times;
-  });
-  return static_cast<int>(times);
-}
-
 }  // namespace
 
 std::optional<Cut> replacement_is_unsafe(const View& view, const PodView& pod, const Sizes& from, const Sizes& sizes,
@@ -78,29 +72,38 @@ int room_for_replacements(const View& view, const PodView& pod, const Sizes& fro
                           Remarks& remarks) {
   const Surroundings surroundings = surroundings_of(view, pod);
   const Pod replacement = with_defaults(with_sizes(pod.pod, sizes), view.workload.limit_ranges);
-  const Node* node = pod.member.node;
   const Totals has = total_requests(with_sizes(pod.pod, from));
   const Totals each = total_requests(replacement);
-  const bool nodes_unknown = node == nullptr && surroundings.nodes.largest.empty();
-  if (covers(has, each) || nodes_unknown || declared_node_holds(replacement, surroundings)) {
+  const bool may_wait =
+      declared_node_holds(each, pod.pod, surroundings) && may_wait_for_node(each, terms_of(view, pod), surroundings);
+  if ((covers(has, each) && inherits_room(pod.pod, surroundings)) || may_wait) {
     return any_number;
   }
-  const std::optional<Totals> beside = room_beside(pod);
   const bool pinned = pinned_to_node(pod.pod.placement);
-  if (pinned && (!beside || std::ranges::count(pod.wanted.obstacles, Reason::resize_deferred, &Obstacle::reason) > 0)) {
-    remarks.hold(Reason::pinned_to_node);
-    return 0;
-  }
-  int most = beside && node->schedulable ? times_in({beside->cpu + has.cpu, beside->memory + has.memory}, each) : 0;
-  for (const Totals& room : surroundings.nodes.free) {
-    most = std::max(most, times_in(room, each));
-  }
-  if (most == 0) {
+  const bool turned_away = std::ranges::count(pod.wanted.obstacles, Reason::resize_deferred, &Obstacle::reason) > 0;
+  const int enough = pinned ? 1 : view.groups[pod.group].tolerance;
+  const Totals least{std::min(has.cpu, each.cpu), std::min(has.memory, each.memory)};
+  const auto counts = std::views::iota(1, enough + 1);
+  const int most =
+      static_cast<int>(std::ranges::partition_point(
+                           counts, [&](int pods) { return has_room_for(pods, each, least, pod.pod, surroundings); }) -
+                       counts.begin());
+  if (most == 0 || (pinned && turned_away)) {
     remarks.hold(pinned ? Reason::pinned_to_node : Reason::no_room,
                  fmt::format("it needs cpu {} and memory {}", to_string(each.cpu), to_string(each.memory)));
+    return 0;
   }
   // Each pinned pod has a node of its own.
-  return pinned && most > 0 ? any_number : most;
+  return most == enough ? any_number : most;
+}
+
+bool is_proven(const View& view, const Sizes& sizes) {
+  const Pod* admitted = view.lately_admitted;
+  return admitted != nullptr &&
+         std::ranges::none_of(changes_between(*admitted, sizes_of(*admitted), sizes), [](const Change& change) {
+           return !(change.resource == Resource::cpu && change.container->before_boost) &&
+                  noticeable(change.from, change.to);
+         });
 }
 
 }  // namespace snug::planning

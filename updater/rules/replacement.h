@@ -12,4 +12,7 @@ std::optional<Cut> replacement_is_unsafe(const View& view, const PodView& pod, c
 int room_for_replacements(const View& view, const PodView& pod, const Sizes& from, const Sizes& sizes,
                           Remarks& remarks);
 
+/// Whether the cluster has just admitted a pod of that size, so that no policy is in the way.
+bool is_proven(const View& view, const Sizes& sizes);
+
 }  // namespace snug::planning

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "model/scheduling.h"
 #include "model/sizes.h"
 #include "updater/rules/rules.h"
 #include "updater/view/obstacles.h"
@@ -9,14 +10,12 @@ namespace {
 
 constexpr Duration time_to_schedule = 30s;
 
-/// It uses nothing yet, but will use what the other pods do.
+/// It uses nothing yet.
 PodMemory expected_memory(const View& view, const PodView& pod) {
-  PodMemory memory = view.precedents.memory;
+  PodMemory memory;
   for (const Container& container : pod.pod.containers) {
     const auto obstacle = cannot_lower_limit(view, pod, container);
-    if (obstacle && obstacle->reason == Reason::limit_decrease_unsupported) {
-      memory.erase(container.name);
-    } else {
+    if (!obstacle || obstacle->reason != Reason::limit_decrease_unsupported) {
       memory.try_emplace(container.name);
     }
   }
@@ -40,7 +39,7 @@ Aims aims_back_to(const Sizes& ran, const Sizes& from_template, const Sizes& spe
 
 }  // namespace
 
-/// To the latest size that the workload's pods have run with, and at last to the template's.
+/// To the latest size that the workload's pods have run with and that has room, and at last to the template's.
 Proposal resize_back_if_unschedulable(const View& view, const PodView& pod) {
   if (!pod.too_large_to_schedule) {
     return {};
@@ -56,12 +55,18 @@ Proposal resize_back_if_unschedulable(const View& view, const PodView& pod) {
   for (const Container& container : pod.pod.containers) {
     from_template[container.name] = template_of(container, terms).size;
   }
-  std::vector<Sizes> ran = view.precedents.sizes;
+  std::vector<Sizes> ran = view.precedents;
   ran.push_back(from_template);
-  Ask ask{.memory = expected_memory(view, pod), .cpu_peaks = view.workload.cpu_peaks, .only_what_must = true};
+  const Surroundings surroundings = surroundings_of(view, pod);
+  const Totals usual = total_requests(with_sizes(pod.pod, from_template));
+  Ask ask{.memory = expected_memory(view, pod), .only_what_must = true};
   for (const Sizes& sizes : ran) {
     ask.aims = aims_back_to(sizes, from_template, pod.spec);
-    const Sizes fitted = fit_running(ask, terms, surroundings_of(view, pod)).sizes;
+    const Sizes fitted = fit_running(ask, terms, surroundings).sizes;
+    const Totals each = total_requests(with_sizes(pod.pod, fitted));
+    if (&sizes != &ran.back() && !has_room_for(1, each, usual, pod.pod, surroundings)) {
+      continue;
+    }
     Changes changes = worth_making(changes_between(pod.pod, pod.spec, fitted), view.vpa);
     std::erase_if(changes, [](const Change& change) { return !change.is_decrease(); });
     set_aside_refused(view, pod, changes, proposal, Purpose::rescue);

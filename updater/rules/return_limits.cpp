@@ -29,7 +29,8 @@ Proposal return_limits(const View& view, const PodView& pod) {
   const Fit fit = fit_running(ask, terms_of(view, *view.record, pod, with_floors), surroundings_of(view, pod));
   Proposal proposal;
   for (const Cut& cut : fit.cuts) {
-    if (cut.reason == Reason::quota || cut.reason == Reason::limit_range || cut.reason == Reason::node_size) {
+    if (cut.reason == Reason::quota || cut.reason == Reason::limit_range || cut.reason == Reason::node_size ||
+        cut.reason == Reason::no_room) {
       proposal.hold(cut);
     }
   }

@@ -32,6 +32,7 @@ constexpr auto rules = std::to_array<Line>({
     {keep_reservation, Over::all},
     // What restarts nothing.
     {end_boost, Over::idle},
+    {give_back_room, Over::idle},
     {return_requests, Over::idle},
     {return_limits, Over::idle},
     {make_free_changes, Over::idle},

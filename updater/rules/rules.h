@@ -16,6 +16,7 @@ Proposal resize_back_if_unschedulable(const View& view, const PodView& pod);
 Proposal await_replacement(const View& view, const PodView& pod);
 Proposal keep_reservation(const View& view, const PodView& pod);
 Proposal end_boost(const View& view, const PodView& pod);
+Proposal give_back_room(const View& view, const PodView& pod);
 Proposal return_requests(const View& view, const PodView& pod);
 Proposal return_limits(const View& view, const PodView& pod);
 Proposal make_free_changes(const View& view, const PodView& pod);

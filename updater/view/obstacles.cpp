@@ -229,11 +229,7 @@ void keep_what_a_disruption_gains(const Pod& pod, Changes& changes, Remarks& rem
 
 std::optional<Totals> room_beside(const PodView& pod) {
   const Node* node = pod.member.node;
-  if (node == nullptr) {
-    return std::nullopt;
-  }
-  return Totals{std::max(node->allocatable.cpu - node->requested.cpu, 0_m),
-                std::max(node->allocatable.memory - node->requested.memory, 0_B)};
+  return node == nullptr ? std::nullopt : std::optional(room_on(*node).amounts);
 }
 
 bool returns_limit(const PodView& pod, const Change& change) {

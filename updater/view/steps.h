@@ -35,8 +35,14 @@ void watch_for_trouble(const Given& given, const Member& member, Record& record,
 void answer_memory_emergencies(const Given& given, const WorkloadRecord& record, PodView& pod);
 
 // unschedulable.cpp
-bool is_too_large_to_schedule(const Given& given, const PodView& pod);
-Precedents precedents_of(const View& view);
+bool is_too_large_to_schedule(const Given& given, const WorkloadRecord& record, PodView& pod);
+std::vector<Sizes> precedents_of(const View& view);
+
+// refused_pods.cpp
+void track_refused_pods(const View& view, Record& record, Remarks& remarks);
+
+// crowding.cpp
+void find_crowding(View& view);
 
 // disruptions.cpp
 void track_disruptions(const Given& given, std::vector<PodView>& pods, Record& record, Remarks& remarks);

@@ -34,7 +34,7 @@ PodView observe(const Given& given, const Member& member, Record& record) {
     answer_memory_emergencies(given, *record, pod);
   }
   pod.busy = is_busy(pod, given.now);
-  pod.too_large_to_schedule = is_too_large_to_schedule(given, pod);
+  pod.too_large_to_schedule = is_too_large_to_schedule(given, *record, pod);
   return pod;
 }
 
@@ -42,6 +42,13 @@ bool is_returning_a_limit(const PodView& pod) {
   const auto& resize = pod.record.resize;
   return resize && resize->phase == Resize::Phase::sent && resize->reason == Reason::limit_returned &&
          !is_stuck(pod.progress);
+}
+
+const Pod* lately_admitted(const View& view) {
+  const auto newest = std::ranges::find_if(view.pods, [&](const PodView& each) {
+    return each.pod.created == view.newest_pod && each.record.from_webhook && !each.record.resize;
+  });
+  return newest != view.pods.end() && view.now < view.newest_pod + 1h ? &newest->pod : nullptr;
 }
 
 }  // namespace
@@ -61,6 +68,7 @@ View view_of(const Workload& workload, const UpdaterSettings& settings, Time now
       view.pods.push_back(observe(view, member, view.record));
     }
   }
+  track_refused_pods(view, view.record, view.remarks);
   track_disruptions(view, view.pods, view.record, view.remarks);
   if (std::ranges::any_of(view.pods, &PodView::too_large_to_schedule)) {
     // Evicting another pod would only add one more like it.
@@ -71,6 +79,8 @@ View view_of(const Workload& workload, const UpdaterSettings& settings, Time now
   // The records are complete from here on.
   view.groups = count_groups(view, *view.record, view.pods);
   view.canary_until = canary_until(view);
+  find_crowding(view);
+  view.lately_admitted = lately_admitted(view);
   view.limit_returning = std::ranges::any_of(view.pods, is_returning_a_limit);
   for (PodView& pod : view.pods) {
     aim(view, *view.record, pod);

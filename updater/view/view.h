@@ -62,6 +62,7 @@ struct PodView {
   bool has_news = false;  ///< `record` must be stored, even if nothing else is done.
   bool busy = false;      ///< The kubelet has yet to settle on the spec.
   bool too_large_to_schedule = false;
+  PerResource<bool> in_the_way;  ///< What it requests above its template keeps the workload's next pod out.
   Disrupted disrupted = Disrupted::no;
   std::size_t group = 0;
   std::vector<Aimed> aimed;  ///< For each of `pod.containers`.
@@ -81,12 +82,6 @@ struct Group {
   bool rolling_out = false;
 };
 
-/// What the workload's pods have run with and used. Known only while one of them is too large to schedule.
-struct Precedents {
-  std::vector<Sizes> sizes;  ///< The latest first.
-  PodMemory memory;
-};
-
 /// What one plan is given.
 struct Given {
   const Workload& workload;
@@ -101,8 +96,11 @@ struct View : Given {
   std::vector<Group> groups;
   std::optional<Time> canary_until;  ///< While a canary is being watched.
   bool limit_returning = false;      ///< A limit is on its way back to its rule.
+  bool lacks_a_pod = false;          ///< One that snug has not enlarged is refused, or finds no node.
   Time newest_pod;
-  Precedents precedents;
+  const Pod* lately_admitted = nullptr;  ///< Its size is one that the cluster takes.
+  /// The sizes that its pods have run with, the latest first. Known only while one is too large to schedule.
+  std::vector<Sizes> precedents;
   Remarks remarks;  ///< About the whole workload.
 };
 

@@ -46,7 +46,7 @@ Sizes sizes_in_place(const View& view, const PodView& pod, Wanted& wanted, Remar
   Fit fit = fit_running(ask, terms, surroundings);
   remarks.hold(fit.cuts);
   for (const Cut& cut : fit.cuts) {
-    if (new_pod_escapes(cut, view.vpa)) {
+    if (new_pod_escapes(cut, view.vpa) || cut.reason == Reason::no_room) {
       wanted.obstacles.push_back({cut.reason, cut.container, cut.resource});
     }
   }

@@ -12,7 +12,6 @@ namespace {
 /// A random case, fitted as a new pod or in place.
 struct Trial {
   Trial(std::uint32_t seed, bool in_place) : given(random_fit_case(seed)), running(in_place) {
-    seed_ = seed; //DEBUG
     before = running ? given.running : as_arrived(given.origin, given.around.limit_ranges);
     // The agent is injected after the webhook, but is foreseen here.
     for (Container& container : before.containers) {
@@ -43,7 +42,8 @@ struct Trial {
   const Resources& origin_of(const Container& container) const { return before.record.original.at(container.name); }
   /// Whether anything but the target speaks for the container's size.
   bool held_up(const Container& container) const {
-    return is_young(given.vpa, container.name) || given.vpa.record.troubles.contains(container.name) || given.vpa.record.raised.contains(container.name);
+    return is_young(given.vpa, container.name) || given.vpa.record.troubles.contains(container.name) ||
+           given.vpa.record.raised.contains(container.name);
   }
   /// Whether the LimitRanges and quotas would take every replica as it was.
   bool was_admissible() const {
@@ -75,7 +75,6 @@ struct Trial {
     }
   }
 
-  std::uint32_t seed_; //DEBUG
   FitCase given;
   bool running;
   Around around;
@@ -113,8 +112,8 @@ void follows_the_policy(const Trial& trial) {
     const Resources& original = trial.origin_of(was);
     if (trial.rule<U>() == LimitRule::proportional && trial.fit.cuts.empty() && !policy.requests_only &&
         original.limits.of<U>() && !was.runtime.jvm && !trial.held_up(was)) {
-      REQUIRE(size.limits.of<U>() ==
-              std::max(*request, scale_down(*request, original.limits.of<U>()->count(), original.requests.of<U>()->count())));
+      REQUIRE(size.limits.of<U>() == std::max(*request, scale_down(*request, original.limits.of<U>()->count(),
+                                                                   original.requests.of<U>()->count())));
     }
   });
 }
@@ -251,11 +250,15 @@ void respects_the_hpa(const Trial& trial) {
 
 void is_left_alone_by_the_updater(const Trial& trial) {
   // Admission sees no injected container, and knows what a pod will use only from a peak that its replicas share.
-  const bool foreseen = trial.rule<Bytes>() == LimitRule::proportional ||
-                        (trial.given.vpa.observed && !is_owned_by(trial.before, "apps", "DaemonSet"));
+  const bool foreseen = trial.given.vpa.observed ? !is_owned_by(trial.before, "apps", "DaemonSet")
+                                                 : trial.rule<Bytes>() == LimitRule::proportional &&
+                                                       !trial.cut_for({Reason::runtime_memory, Reason::memory_volume});
   if (trial.running || !foreseen || find_container(trial.before, "agent") != nullptr || trial.refusal_of(trial.after) ||
       trial.cut_for({Reason::startup_cpu})) {
     return;
+  }
+  if (!trial.changed() && trial.cut_for({Reason::quota})) {
+    return;  // No size leaves room for all replicas, so it came as it was.
   }
   Pod admitted = trial.after;
   admitted.record.intended = trial.fit.sizes;
@@ -264,7 +267,6 @@ void is_left_alone_by_the_updater(const Trial& trial) {
   REQUIRE(updated.sizes == trial.fit.sizes);
 }
 
-void dump(const Trial& t) { std::string o = "SEED " + std::to_string(t.seed_) + (t.running?" run ":" new ") + std::string(name_of(t.rule<Millicores>())) + "/" + std::string(name_of(t.rule<Bytes>())) + (t.given.vpa.observed?"":" foreign") + " reps " + std::to_string(t.around.replicas)+"+"+std::to_string(t.around.surge)+" peers "+std::to_string(t.given.around.pods.size())+"\n origin " + to_string(t.before.record.original) + "\n live " + to_string(sizes_of(t.given.running)) + "\n fit " + Catch::Detail::stringify(t.fit); auto S=[](auto x){return Catch::Detail::stringify(x);}; o+="\n again "+S(t.resize(t.after)); for (auto& r : t.around.limit_ranges) o += "\n LR " + S(r.whole_pod) + " min " + S(r.min) + " max " + S(r.max) + " ratio " + S(r.max_ratio_milli.cpu.value_or(0)) + "," + S(r.max_ratio_milli.memory.value_or(0)); for (auto& q : t.around.quotas) o += "\n Q " + S(q.hard) + " used " + S(q.used); for (auto& c : t.before.containers) o += "\n " + c.name + (is_young(t.given.vpa,c.name)?" young":"") + (t.held_up(c)?" held":"") + (c.runtime.jvm?" jvm":"")+" target " + S(target_of(t.given.vpa,c.name)) + " max " + S(policy_for(t.given.vpa,c.name).max_allowed); o+= t.under_hpa<Bytes>()?" HPAmem":t.under_hpa<Millicores>()?" HPAcpu":""; puts(o.c_str()); } //DEBUG
 TEST_CASE("random pods are fitted by every rule, and a second fit changes nothing") {
   constexpr std::uint32_t cases = 15000;
   const bool running = GENERATE(false, true);
@@ -276,7 +278,7 @@ TEST_CASE("random pods are fitted by every rule, and a second fit changes nothin
          {leaves_alone, follows_the_policy, can_be_created, can_be_scheduled, is_well_formed, is_safe_while_running,
           is_idempotent, explains_itself, keeps_its_class_and_adds_no_limit, keeps_the_templates_limit,
           lowers_nothing_while_young, stops_at_the_cap, respects_the_hpa, is_left_alone_by_the_updater}) {
-      static std::map<void*,int> n; if (n[(void*)rule]<2) try { rule(trial); } catch (Catch::TestFailureException&) { dump(trial); ++n[(void*)rule]; } //DEBUG
+      rule(trial);
     }
     changed += trial.changed() ? 1 : 0;
   }

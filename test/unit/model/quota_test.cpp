@@ -22,28 +22,20 @@ TEST_CASE("a quota is divided among the replicas and the surge, and never shrink
   CHECK_FALSE(Scene(given, wanted, around, noon).refusal_of(sizes_of(given)));
 }
 
-TEST_CASE("quota that one container gives up is free for another only once the resize has applied") {
+TEST_CASE("a container does not grow into the quota that another may need to return to its template") {
   const auto worker = container("worker");
   const auto wanted = proportional().with_target("app", 700_m).with_target("worker", 100_m);
   Around around{.quotas = {{.hard = {.requests = {.cpu = 800_m}}, .used = {.requests = {.cpu = 700_m}}}}};
   const Fit first = resized(pod({app.cpu(200_m), worker.cpu(500_m)}), wanted, around);
-  CHECK(first == gives(app.cpu(300_m), {Reason::quota}));
+  CHECK(first == gives(app.cpu(200_m), {Reason::quota}));
   CHECK(first == gives(worker.cpu(100_m), {Reason::quota}));
 
-  around.quotas[0].used.requests.cpu = 400_m;
-  CHECK(resized(pod({app.cpu(300_m), worker.cpu(100_m)}), wanted, around) == gives(app.cpu(700_m)));
-}
-
-/// `count` running pods of that size, alone under a quota on memory limits.
-Around under_limit_quota(const PodBuilder& each, int count, Bytes hard) {
-  Around around{.quotas = {{.name = "team",
-                            .hard = {.limits = {.memory = hard}},
-                            .used = {.limits = {.memory = total_limits(each).memory * count}}}},
-                .replicas = count};
-  for (int i = 0; i < count; ++i) {
-    around.pods.push_back(i == 0 ? each : each.named("peer-" + std::to_string(i)));
-  }
-  return around;
+  around.quotas[0].used.requests.cpu = 300_m;
+  const auto lowered = pod({app.cpu(200_m), worker.cpu(500_m)}).from_webhook().with([](Pod& p) {
+    p.containers.back().resources.requests.cpu = 100_m;
+  });
+  around.owner = PodTemplate{.containers = lowered.record.original};
+  CHECK(resized(lowered, wanted, around) == gives(app.cpu(300_m), {Reason::quota}));
 }
 
 TEST_CASE("a quota that fits ten replicas of the template still fits ten when the target doubles") {

@@ -23,6 +23,11 @@ struct Around {
   int surge = 0;
   Settings flags;
   bool paused = false;
+  int missing = 0;
+  std::optional<Node> node;
+  std::vector<Vacancy> vacancies;
+  std::vector<Arrival> arrivals;
+  bool sees_all_pods = true;
 };
 
 /// Owns what `terms` and `surroundings` point to.
@@ -53,7 +58,12 @@ class Scene {
             .declared_nodes = around_.declared_nodes,
             .peers = std::make_shared<Peers>(members, around_.limit_ranges, around_.quotas),
             .replicas = around_.replicas,
-            .surge = around_.surge};
+            .surge = around_.surge,
+            .missing = around_.missing,
+            .node = around_.node ? &*around_.node : nullptr,
+            .vacancies = around_.vacancies,
+            .arrivals = around_.arrivals,
+            .sees_all_pods = around_.sees_all_pods};
   }
 
   Fit create() const { return fit_new_pod(terms(), surroundings()); }

@@ -15,11 +15,9 @@ TEST_CASE("the whole pod must fit the largest node, or a declared one") {
   const auto wanted = proportional().with_target("app", 70_Gi);
   Around around{.nodes = {.largest = {{64_cores, 16_Gi}, {8_cores, 64_Gi}}}};
   CHECK(created(sandboxed, wanted, around) == gives(app.memory(61_Gi), {Reason::node_size}));
-  CHECK_FALSE(declared_node_holds(pod(app.memory(61_Gi)), {.declared_nodes = around.declared_nodes}));
 
   around.declared_nodes = {{32_cores, 128_Gi}};
   CHECK(created(sandboxed, wanted, around) == gives(app.memory(70_Gi)));
-  CHECK(declared_node_holds(pod(app.memory(61_Gi)), {.declared_nodes = around.declared_nodes}));
 }
 
 TEST_CASE("containers stay inside pod-level resources") {

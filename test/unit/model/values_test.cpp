@@ -156,7 +156,7 @@ TEST_CASE("room is that of the nodes that a pod may run on") {
   const std::vector nodes{&wide, &small, &gpu, &cordoned};
 
   CHECK(room_for({}, nodes).largest == std::vector<Totals>{{7_cores, 7_Gi}, {1_cores, 32_Gi}});
-  CHECK(room_for({}, nodes).free == std::vector<Totals>{{1_cores, 6_Gi}, {2_cores, 4_Gi}});
+  CHECK(*room_for({}, nodes).rooms == std::vector<Room>{{{1_cores, 6_Gi}}, {{2_cores, 4_Gi}}});
   CHECK(room_for({.tolerations = {{.key = "gpu"}}}, nodes).largest == std::vector{gpu.allocatable});
   CHECK(room_for({.node_selector = *parse_selector("pool=a")}, nodes).largest == std::vector{small.allocatable});
 

@@ -4,7 +4,7 @@ namespace snug::test {
 
 TEST_CASE("restarts and evictions need the same things") {
   const bool evicting = GENERATE(false, true);
-  const Scene web = evicting ? recreating(4) : restarting(4);
+  const Scene web = evicting ? recreating_after_the_first(4) : restarting(4);
   const auto disrupts = [&](int pods, Reason reason = Reason::outside_bounds) {
     return evicting ? evicts(pods, reason) : restarts(pods, reason);
   };
@@ -66,7 +66,7 @@ TEST_CASE("restarts and evictions need the same things") {
   SECTION("a pod that is outside the bounds, or half a day old") {
     const Scene within = web.with([](Scene& s) { s.vpa.recommendation["app"].lower_bound.memory = 100_Mi; });
     CHECK(plan(within, noon) == waits(Reason::within_bounds));
-    CHECK(plan(within, noon + 11h) == disrupts(2, Reason::drifted));
+    CHECK(plan(within, pdb, noon + 11h) == disrupts(1, Reason::drifted));
   }
   SECTION("the VPA's evictionRequirements") {
     const auto requiring = [&](bool higher) {

@@ -43,6 +43,10 @@ Scene Scene::resized_to(const Container& size) const {
   return next.applied();
 }
 
+Scene Scene::with_other_node(const Totals& room) const {
+  return with([&](Scene& s) { s.other_nodes.push_back({.name = "other", .allocatable = room}); });
+}
+
 Scene Scene::in_mode(UpdateMode mode) const {
   return with([&](Scene& s) { s.vpa.mode = mode; });
 }
@@ -116,6 +120,20 @@ Scene Scene::killed(Time at) const {
   });
 }
 
+Scene Scene::replaced(Time at) const {
+  return with([&](Scene& s) {
+    Pod& pod = *std::ranges::find_if(s.pods, &Pod::deleting);
+    const Sizes& sizes = s.vpa.record.disruptions.front().expected;
+    pod.record = {.original = sizes_of(pod), .from_webhook = true, .intended = sizes};
+    pod = with_sizes(pod, sizes);
+    pod.uid = pod.key.name += "-next";
+    pod.created = pod.ready_changed = at;
+    pod.deleting = pod.ready = false;
+    pod.phase = Phase::pending;
+    pod.containers.front().status = {};
+  });
+}
+
 Pdb pdb_allowing(int disruptions) {
   return {.key = {"shop", "web"}, .selector = Selector{}, .status_current = true, .disruptions_allowed = disruptions};
 }
@@ -126,9 +144,20 @@ Plan plan(const Scene& scene, Time now, const Budget& budget) {
                 .settings = settings_for(scene.vpa, scene.flags),
                 .hpas = scene.hpas,
                 .cpu_peaks = {{"app", scene.cpu_peak}},
+                .failed_create = scene.failed_create,
                 .paused = scene.vpa.paused_until > now,
                 .vpa_deleted = scene.vpa_deleted,
-                .surroundings = [&](const Member&) { return surroundings; }};
+                .surroundings = [&](const Member& member) {
+                  surroundings.node = member.node;
+                  return surroundings;
+                }};
+  std::vector<const Node*> nodes{&scene.node};
+  for (const Node& other : scene.other_nodes) {
+    nodes.push_back(&other);
+  }
+  const NodeRoom room = room_for({}, nodes);
+  surroundings.nodes.rooms = room.rooms;
+  surroundings.nodes.lowest_priority = room.lowest_priority;
   std::vector<Peers::Member> peers;
   for (const Pod& pod : scene.pods) {
     view.members.push_back({&pod, pod.node.empty() ? nullptr : &scene.node, &scene.memory, {&scene.owner}});

@@ -16,7 +16,9 @@ struct Scene : Fluent<Scene> {
   std::vector<Pod> pods;
   Owner owner;
   Node node;
+  std::vector<Node> other_nodes;
   Surroundings surroundings;
+  std::optional<FailedCreate> failed_create;
   PodMemory memory;  ///< Of every pod.
   Millicores cpu_peak = 1_m;
   std::vector<Hpa> hpas;
@@ -36,6 +38,7 @@ struct Scene : Fluent<Scene> {
   Scene young() const;
   /// snug admitted the pods, and has brought them to that size since.
   Scene resized_to(const Container& size) const;
+  Scene with_other_node(const Totals& room) const;
   Scene in_mode(UpdateMode mode) const;
   Scene with_policy(const ContainerPolicy& policy) const;
   Scene using_memory(Bytes used, bool rising = false) const;
@@ -51,6 +54,8 @@ struct Scene : Fluent<Scene> {
   Scene answered(ResizeCondition::Reason answer) const;
   Scene restarted(Time at) const;
   Scene killed(Time at) const;
+  /// The replacement of the pod that was evicted has been admitted, and is starting.
+  Scene replaced(Time at) const;
 };
 
 /// Ready replicas under mode InPlaceOrRecreate, on a node with room, using 50Mi each.

@@ -44,6 +44,17 @@ inline Scene recreating(int replicas) {
   return workload(replicas, costly_app).in_mode(UpdateMode::recreate).with_target("app", 512_Mi);
 }
 
+/// The same, after one replacement has shown that the cluster admits the new size.
+inline Scene recreating_after_the_first(int replicas) {
+  return recreating(replicas).with([](Scene& s) {
+    Pod first = pod(costly_app).named("first").from_webhook().running(noon - 10min);
+    first.containers.front().resources = costly_app.memory(512_Mi, 512_Mi).resources;
+    first.created = noon - 10min;
+    s.pods.back() = first;
+    s = s.applied();
+  });
+}
+
 inline Pdb pdb_reserved_at(Time stamp) {
   Pdb pdb = pdb_allowing(0);
   pdb.disrupted_pods["web-0"] = stamp;

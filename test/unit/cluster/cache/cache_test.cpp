@@ -124,10 +124,10 @@ TEST_CASE_METHOD(Shop, "a node's room follows its pods, whichever arrives first"
   put(web_pod("agent").running().with([](Pod& p) { p.owner->kind = "DaemonSet"; }));
   CHECK(node("node-1") == nullptr);
   nodes.put({.name = "node-1"}, {.name = "node-1", .allocatable = {1_cores, 1_Gi}});
-  CHECK(room_for({}).free.at(0).cpu == 800_m);
+  CHECK(room_for({}).rooms->at(0).amounts.cpu == 800_m);
   CHECK(room_for({}).largest.at(0).cpu == 900_m);
   put(web_pod("a").running().with([](Pod& p) { p.phase = Phase::succeeded; }));
-  CHECK(room_for({}).free.at(0).cpu == 900_m);
+  CHECK(room_for({}).rooms->at(0).amounts.cpu == 900_m);
 }
 
 TEST_CASE_METHOD(Shop, "a Deployment counts the replicas of all its ReplicaSets") {

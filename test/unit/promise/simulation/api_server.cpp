@@ -116,12 +116,16 @@ void Cluster::refuse(const Replica* replica) {
     return fits_quota(replica == nullptr ? scenario.neighbour->pod : charge_of(*replica, sized), sized);
   };
   Cause cause = Cause::size;
-  if (!fits(Sized::as_template)) {
-    const bool leaving = std::ranges::any_of(replicas, [](const Replica& each) { return each.pod.deleting; });
-    cause = leaving ? Cause::turnover : Cause::need;
+  const bool leaving = std::ranges::any_of(replicas, [](const Replica& each) { return each.pod.deleting; });
+  // With the others as they are, the pod would not fit at its template's size either.
+  const bool full = replica == nullptr || !fits_quota(charge_of(*replica, Sized::as_template), Sized::as_it_is);
+  if (leaving && full) {
+    cause = Cause::turnover;
+  } else if (!fits(Sized::as_template)) {
+    cause = Cause::need;
   } else if (!fits(Sized::with_kill_raises)) {
     cause = Cause::kill_raise;
-  } else if (!fits(Sized::with_past_growth)) {
+  } else if (!fits(Sized::with_past_growth) || (scenario.hpa && scenario.hpa->since > day_one)) {
     cause = Cause::past_growth;
   }
   hurt({Harm::Kind::refused, now, now, cause});
@@ -145,12 +149,53 @@ bool Cluster::admits(const Replica& replica) {
     hurt({Harm::Kind::refused, now, now, Harm::Cause::size});
     return false;
   }
+  if (!policy_allows(pod)) {
+    tell([&] { return pod.key.name + " is refused by the policy"; });
+    refuse_by_policy();
+    return false;
+  }
   if (!fits_quota(charge_of(replica, Sized::as_it_is), Sized::as_it_is)) {
     tell([&] { return pod.key.name + " is refused by the quota"; });
     refuse(&replica);
+    failed_create = {now, "exceeded quota: compute"};
+    refused_by_policy_since_.reset();
     return false;
   }
+  refused_by_policy_since_.reset();
+  unreplaced_ = std::max(unreplaced_ - 1, 0);
   return true;
+}
+
+bool Cluster::policy_allows(const Pod& pod) const {
+  const std::optional<Policy>& policy = scenario.policy;
+  return !policy || now < policy->since ||
+         std::ranges::all_of(
+             pod.containers,
+             [&](const Container& each) {
+               const Bytes request = *each.resources.requests.memory;
+               return request <= policy->most_request.value_or(request) &&
+                      (!policy->most_ratio || each.resources.limits.memory <= request * *policy->most_ratio);
+             });
+}
+
+/// The controller tries again after as long as it has been failing.
+void Cluster::refuse_by_policy() {
+  constexpr Duration time_to_learn = 2min;
+  const Time since = refused_by_policy_since_.emplace(refused_by_policy_since_.value_or(now));
+  const Replica next{.pod = {.containers = std::vector<Container>(scenario.programs.size())}, .set = &sets_.back()};
+  const bool template_fits = fits_quota(charge_of(next, Sized::as_template), Sized::as_it_is);
+  hurt({Harm::Kind::refused, now, now,
+        now < since + time_to_learn || !template_fits ? Harm::Cause::first_try : Harm::Cause::size});
+  if (unreplaced_ > 1) {
+    breach("more than one evicted pod waits for a policy");
+  }
+  if (!template_fits) {
+    refused_by_policy_since_.reset();
+  }
+  failed_create = {now, "denied by the policy"};
+  ++version;
+  retry_at_ = now + (template_fits ? std::clamp<Duration>(now - since, 20s, 1000s) : 1000s);
+  due(retry_at_);
 }
 
 Reply Cluster::serve(const Call& call) {
@@ -214,11 +259,10 @@ Reply Cluster::serve_resize(const Call& call, Replica& replica) {
   tell([&] { return fmt::format("{} is resized to {}", pod.key.name, to_string(sizes_of(resized))); });
   for (std::size_t i = 0; i < pod.containers.size(); ++i) {
     const Container& container = pod.containers[i];
-    on_size(replica, i, container.status.in_force ? &*container.status.in_force : &container.resources,
-            resized.containers[i].resources);
+    on_size(replica, i, pod.node.empty() ? nullptr : &resources_in_force(container), resized.containers[i].resources);
     replica.pod.containers[i].resources = resized.containers[i].resources;
   }
-  if (restarts) {
+  if (restarts && !pod.node.empty()) {
     disrupt(replica);
     replica.going_down = true;
   }
@@ -226,6 +270,7 @@ Reply Cluster::serve_resize(const Call& call, Replica& replica) {
   ++tally.resizes;
   replica.resize_due = now + time_to_resize;
   due(*replica.resize_due);
+  charge_nodes();
   return {.pod = &pod};
 }
 
@@ -249,6 +294,8 @@ Reply Cluster::serve_eviction(Replica& replica) {
     breach("a pod is evicted in a mode that allows none");
   }
   ++tally.evictions;
+  ++unreplaced_;
+  replica.evicted = true;
   disrupt(replica);
   remove(replica);
   due(now + 1s);

@@ -71,9 +71,37 @@ void Autoscaler::read_past() {
   }
 }
 
+/// A backup holds no status, so the VPA comes back without targets.
+void Autoscaler::back_up_and_restore() {
+  const Restore& restore = *cluster_.scenario.restore;
+  const Time now = cluster_.now;
+  if (!backup_ && cluster_.due(restore.backup)) {
+    backup_ = {vpa_, history_.save()};
+  }
+  if (vpa_.created < restore.at && cluster_.due(restore.at)) {
+    cluster_.tell([] { return std::string("the VPA is restored"); });
+    vpa_ = backup_->vpa;
+    vpa_.created = now;
+    vpa_.recommendation.clear();
+    vpa_.snug_wrote = false;
+    history_ = History(settings_);
+    ++cluster_.version;
+  }
+  if (backup_ && !backup_->checkpoints.empty() && cluster_.due(restore.at + restore.checkpoints_after)) {
+    cluster_.tell([] { return std::string("its checkpoints are restored"); });
+    for (const Checkpoint& checkpoint : std::exchange(backup_->checkpoints, {})) {
+      history_.load(checkpoint, now);
+    }
+    ++cluster_.version;
+  }
+}
+
 /// Passes in which the load and the pods are as they were are left out, but for one each hour.
 void Autoscaler::step() {
   const Time now = cluster_.now;
+  if (cluster_.scenario.restore) {
+    back_up_and_restore();
+  }
   const bool job_runs = cluster_.scenario.cron_job && std::ranges::any_of(cluster_.replicas, &Replica::serves);
   const bool pass_due = cluster_.due(job_runs ? recommended_ + 5min : hour_of(recommended_) + 1h);
   const bool wanted = cluster_.due(look_again_) || pass_due || cluster_.version != seen_version_;
@@ -160,7 +188,11 @@ void Autoscaler::recommend() {
 
 Surroundings Autoscaler::surroundings() const {
   const Scenario& scenario = cluster_.scenario;
-  Surroundings around{.nodes = {.largest = {scenario.node}, .free = {scenario.node}},
+  std::vector<const Node*> nodes;
+  for (const Node& node : cluster_.nodes) {
+    nodes.push_back(&node);
+  }
+  Surroundings around{.nodes = room_for({}, nodes),
                       .replicas = cluster_.owner.replicas.value_or(scenario.replicas),
                       .surge = cluster_.owner.surge};
   if (scenario.quota) {
@@ -176,13 +208,28 @@ Surroundings Autoscaler::surroundings() const {
   return around;
 }
 
+Surroundings Autoscaler::surroundings_of(const Replica& replica, Surroundings around) const {
+  around.node = cluster_.node_of(replica);
+  if (around.node != nullptr) {
+    return around;
+  }
+  around.missing = replica.set->wanted;
+  for (const Replica& other : cluster_.replicas) {
+    if (other.evicted && !other.pod.node.empty()) {
+      around.vacancies.push_back({room_on(*cluster_.node_of(other)), {scheduled_requests(other.pod), 1}});
+    }
+    around.missing -= other.set == replica.set && other.live() && !other.pod.node.empty() ? 1 : 0;
+  }
+  return around;
+}
+
 void Autoscaler::size_new_pod(Replica& replica) {
   const auto& limit_ranges = cluster_.scenario.limit_ranges;
   const Pod arrived = as_arrived(replica.pod, limit_ranges);
   const VpaSettings settings = settings_for(vpa_, settings_);
   const NewPod sized =
       admit({arrived, vpa_, settings, cluster_.now, &*replica.set->owner.pod_template, limit_ranges, cluster_.hpas},
-            surroundings());
+            surroundings_of(replica, surroundings()));
   replica.pod = with_sizes(std::move(replica.pod), sized.boosted);
   replica.pod.record = sized.record;
   replica.pod.admitted = true;
@@ -205,10 +252,15 @@ void Autoscaler::update() {
                     .limit_ranges = cluster_.scenario.limit_ranges,
                     .hpas = cluster_.hpas,
                     .cpu_peaks = cpu_peaks(),
-                    .surroundings = [&](const Member&) { return around ? *around : around.emplace(surroundings()); }};
+                    .failed_create = cluster_.failed_create,
+                    .surroundings = [&](const Member& member) {
+                      const auto is_it = [&](const Replica& each) { return &each.pod == member.pod; };
+                      return surroundings_of(*std::ranges::find_if(cluster_.replicas, is_it),
+                                             around ? *around : around.emplace(surroundings()));
+                    }};
   for (const Replica& replica : cluster_.replicas) {
     workload.members.push_back({.pod = &replica.pod,
-                                .node = replica.pod.node.empty() ? nullptr : &cluster_.node,
+                                .node = cluster_.node_of(replica),
                                 .memory = find_in(memory_, replica.pod.uid),
                                 .owners = {&replica.set->owner, &cluster_.owner}});
   }

@@ -23,7 +23,13 @@ class Autoscaler {
     Millicores cpu;
   };
 
+  struct Backup {
+    Vpa vpa;
+    std::vector<Checkpoint> checkpoints;
+  };
+
   void read_past();
+  void back_up_and_restore();
   bool observe();
   void take_samples();
   void recommend();
@@ -31,12 +37,14 @@ class Autoscaler {
   void update();
   bool carry_out(const Plan& plan);
   Surroundings surroundings() const;
+  Surroundings surroundings_of(const Replica& replica, Surroundings around) const;
   ByName<Millicores> cpu_peaks() const;
 
   Cluster& cluster_;
   RecommenderSettings settings_;
   History history_;
   Vpa vpa_;
+  std::optional<Backup> backup_;
 
   ByName<PodMemory> memory_;               ///< By pod.
   ByName<std::deque<Reading>> last_hour_;  ///< By container.

@@ -6,11 +6,10 @@
 
 #include "model/sizes.h"
 
-/// The clock, the scheduler and the built-in controllers.
+/// The clock and the built-in controllers.
 namespace snug::promise {
 namespace {
 
-constexpr Duration time_to_create = 5s;
 constexpr Duration time_to_terminate = 20s;
 
 }  // namespace
@@ -18,7 +17,6 @@ constexpr Duration time_to_terminate = 20s;
 Cluster::Cluster(const Scenario& drawn, std::vector<std::string>* story)
     : scenario(drawn),
       now(drawn.runs_first ? day_one - 1h : day_one),
-      node{.name = "node", .kubelet_minor = 37, .allocatable = drawn.node},
       killed_at(drawn.programs.size()),
       story_(story),
       wake_(Time::max()),
@@ -27,6 +25,9 @@ Cluster::Cluster(const Scenario& drawn, std::vector<std::string>* story)
   owner = scenario.cron_job
               ? Owner{.self = {"batch", "CronJob", "web"}}
               : Owner{.self = {"apps", "Deployment", "web"}, .replicas = scenario.replicas, .surge = scenario.surge};
+  for (int i = 0; i < scenario.fleet.nodes; ++i) {
+    add_node(scenario.fleet.tenant);
+  }
   if (scenario.max_unavailable) {
     pdb = Pdb{.key = {"shop", "web"}, .selector = Selector{}, .status_current = true};
   }
@@ -52,11 +53,21 @@ void Cluster::step() {
     scale();
   }
   due(hour_ + 1h);
+  if (retry_at_ != Time::max() && due(retry_at_)) {
+    refused_ = false;
+    retry_at_ = Time::max();
+  }
   remove_gone_pods();
   strike_spikes();
   for (Replica& replica : replicas) {
     if (replica.live() && !replica.pod.node.empty()) {
       run_kubelet(replica);
+    }
+  }
+  scale_nodes();
+  for (Replica& replica : replicas) {
+    if (replica.live() && replica.pod.node.empty()) {
+      schedule(replica);
     }
   }
   scenario.cron_job ? start_jobs() : roll();
@@ -65,6 +76,7 @@ void Cluster::step() {
   }
   roll_neighbour();
   keep_pdb_status();
+  charge_nodes();
 }
 
 void Cluster::release_what_is_due() {
@@ -203,7 +215,9 @@ void Cluster::create_pod(PodSet& set) {
   for (std::size_t i = 0; i < scenario.programs.size(); ++i) {
     pod.containers.emplace_back(scenario.programs[i].container).resources = template_size_of(replica, i);
   }
+  pod.priority = scenario.fleet.priority;
   if (webhook) {
+    charge_nodes();
     webhook(replica);
   }
   pod.uid = name;
@@ -214,33 +228,9 @@ void Cluster::create_pod(PodSet& set) {
   }
 }
 
-void Cluster::schedule(Replica& replica) {
-  Pod& pod = edit(replica);
-  const auto fits = [&](const auto& size_of_container) {
-    Resources total;
-    for (std::size_t i = 0; i < pod.containers.size(); ++i) {
-      total = sum(total, size_of_container(i));
-    }
-    return total.requests.cpu <= node.allocatable.cpu && total.requests.memory <= node.allocatable.memory;
-  };
-  if (!fits([&](std::size_t i) { return pod.containers[i].resources; })) {
-    tell([&] { return pod.key.name + " fits no node"; });
-    pod.unschedulable_since = now;
-    hurt({Harm::Kind::pending, now, now, size_if(fits([&](std::size_t i) { return template_size_of(replica, i); }))});
-    return;
-  }
-  pod.node = node.name;
-  pod.started = now;
-  pod.observed_generation = pod.generation;
-  for (Process& process : replica.processes) {
-    process.starts = now + time_to_create;
-  }
-  due(now + time_to_create);
-}
-
 void Cluster::remove(Replica& replica) {
   edit(replica).deleting = true;
-  replica.gone_at = now + time_to_terminate;
+  replica.gone_at = now + (replica.pod.node.empty() ? 1s : time_to_terminate);
   due(replica.gone_at);
 }
 

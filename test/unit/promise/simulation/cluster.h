@@ -18,13 +18,14 @@ namespace snug::promise {
 
 /// What the promise is about.
 struct Harm {
-  enum class Kind : std::uint8_t { killed, throttled, refused, pending };
+  enum class Kind : std::uint8_t { killed, throttled, refused, pending, preempts };
   enum class Cause : std::uint8_t {
     need,         ///< The template's size would have fared no better.
     size,         ///< At its template's size, this very pod would have been spared at this very moment.
-    turnover,     ///< A pod that was on its way out still held its quota, as it would have at any size.
-    kill_raise,   ///< The quota went to a memory limit that a kill had called for.
-    past_growth,  ///< The quota went to pods that had grown before a person raised the template.
+    turnover,     ///< A pod that was on its way out still held its quota or its room.
+    kill_raise,   ///< The quota or the room went to a memory limit that a kill had called for.
+    past_growth,  ///< It went to pods that had grown while nobody needed it.
+    first_try,    ///< A policy refused the size, which nothing could have told beforehand.
   };
 
   Kind kind{};
@@ -52,6 +53,8 @@ struct Tally {
   int probe_kills = 0;
   int scalings = 0;
   int finished_jobs = 0;
+  int added_nodes = 0;
+  int waits_for_node = 0;
 };
 
 /// The ReplicaSet of one release, or one Job.
@@ -79,7 +82,9 @@ struct Replica {
   std::vector<Process> processes;
   std::optional<Time> resize_due;
   bool going_down = false;  ///< For its resize.
-  Time gone_at;             ///< Once it is being deleted.
+  bool evicted = false;
+  Time may_wait_until;  ///< While it has no node.
+  Time gone_at;         ///< Once it is being deleted.
 
   bool serves() const { return pod.ready && !pod.deleting && !going_down; }
   bool finished() const { return pod.phase == Phase::succeeded || pod.phase == Phase::failed; }
@@ -110,6 +115,7 @@ class Cluster {
   std::optional<UsageSample> sample(const Replica& replica, std::size_t container) const;
   Resources template_size_of(const Replica& replica, std::size_t container) const;
   Resources quota_used(Sized sized = Sized::as_it_is) const;
+  const Node* node_of(const Replica& replica) const;
   /// What the neighbour's next rollout will need.
   Resources neighbour_need() const;
 
@@ -123,11 +129,12 @@ class Cluster {
   const Scenario& scenario;
   Time now;
   std::int64_t version = 0;  ///< Rises with every write.
-  Node node;                 ///< Each pod has one like it.
-  Owner owner;               ///< The Deployment or the CronJob.
+  std::deque<Node> nodes;
+  Owner owner;  ///< The Deployment or the CronJob.
   std::list<Replica> replicas;
   std::optional<Pdb> pdb;
   std::vector<Hpa> hpas;
+  std::optional<FailedCreate> failed_create;
 
   /// The mutating webhook, if there is one.
   std::function<void(Replica&)> webhook;
@@ -151,13 +158,25 @@ class Cluster {
   void create_pod(PodSet& set);
   void remove(Replica& replica);
   void remove_gone_pods();
-  void schedule(Replica& replica);
   void roll_neighbour();
   void keep_pdb_status();
+
+  // The scheduler and the node autoscaler.
+  void add_node(const Totals& tenant);
+  void charge_nodes();
+  Totals requests_of(const Replica& replica, Sized sized) const;
+  /// With the workload's pods as `others`, and without `replica` itself.
+  bool holds(const Node& node, const Replica& replica, Sized own, Sized others) const;
+  Harm::Cause why_no_room(const Replica& replica) const;
+  void schedule(Replica& replica);
+  void wait_for_room(Replica& replica);
+  void scale_nodes();
 
   // The API server.
   Pod& edit(Replica& replica);
   bool admits(const Replica& replica);
+  bool policy_allows(const Pod& pod) const;
+  void refuse_by_policy();
   Resources charge_of(const Replica& replica, Sized sized) const;
   bool fits_quota(const Resources& more, Sized sized) const;
   /// `replica` is null for the neighbour's pod.
@@ -169,6 +188,7 @@ class Cluster {
   // The kubelet.
   Activity activity_of(const Replica& replica, std::size_t container) const;
   void run_kubelet(Replica& replica);
+  bool has_room_for_resize(const Replica& replica) const;
   void apply_resize(Replica& replica);
   void start(Replica& replica, std::size_t container);
   void boot(Replica& replica, std::size_t container);
@@ -186,6 +206,11 @@ class Cluster {
   std::size_t spiked_ = 0;
   std::deque<PodSet> sets_;
   int created_ = 0;
+  Time retry_at_ = Time::max();
+  std::optional<Time> refused_by_policy_since_;
+  int unreplaced_ = 0;           ///< Evicted pods whose replacements have yet to be admitted.
+  std::vector<Totals> tenants_;  ///< By node.
+  std::optional<Time> node_due_;
   bool refused_ = false;  ///< No pod is tried until the quota has more room, or the next hour.
   Time next_job_;
   Time neighbour_rolls_at_;

@@ -29,8 +29,13 @@ std::string in_words(const Program& program) {
   return text + "\n";
 }
 
+std::string fleet_in_words(const Fleet& fleet) {
+  return fmt::format("{} nodes of {}, each with a tenant of {}; priority {}; a new node takes {} s\n", fleet.nodes,
+                     in_words(fleet.node), in_words(fleet.tenant), fleet.priority, fleet.node_takes / 1s);
+}
+
 std::string constraints_in_words(const Scenario& scenario) {
-  std::string text = fmt::format("Nodes of {}\n", in_words(scenario.node));
+  std::string text = fleet_in_words(scenario.fleet);
   if (const auto& hpa = scenario.hpa) {
     text += fmt::format("HPA from {}: {}% of {}, up to {} replicas\n", clock_time(std::max(hpa->since, day_one)),
                         hpa->utilisation, name_of(hpa->resource), hpa->max_replicas);
@@ -45,6 +50,11 @@ std::string constraints_in_words(const Scenario& scenario) {
   }
   if (scenario.quota) {
     text += fmt::format("Quota: {}\n", to_string(*scenario.quota));
+  }
+  if (scenario.policy) {
+    text +=
+        fmt::format("Policy: a memory request of at most {}, a ratio of at most {}\n",
+                    to_string(scenario.policy->most_request.value_or(0_B)), scenario.policy->most_ratio.value_or(0));
   }
   if (scenario.neighbour) {
     text += fmt::format("Neighbour: {} of {}\n", scenario.neighbour->replicas, to_string(scenario.neighbour->pod));

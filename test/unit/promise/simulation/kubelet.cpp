@@ -84,6 +84,19 @@ void Cluster::run_kubelet(Replica& replica) {
   }
 }
 
+/// The kubelet counts what it has allocated to the others.
+bool Cluster::has_room_for_resize(const Replica& replica) const {
+  Totals total = tenants_.at(std::stoi(replica.pod.node));
+  for (const Replica& each : replicas) {
+    for (std::size_t i = 0; each.pod.node == replica.pod.node && !each.finished() && i < each.processes.size(); ++i) {
+      const Container& container = each.pod.containers[i];
+      const Amounts& requests = (&each == &replica ? container.resources : resources_in_force(container)).requests;
+      total = {total.cpu + *requests.cpu, total.memory + *requests.memory};
+    }
+  }
+  return covers(scenario.fleet.node, total);
+}
+
 void Cluster::apply_resize(Replica& replica) {
   Pod& pod = edit(replica);
   replica.resize_due.reset();
@@ -94,9 +107,19 @@ void Cluster::apply_resize(Replica& replica) {
   for (const Container& container : pod.containers) {
     total = sum(total, container.resources);
   }
+  const Node& node = *node_of(replica);
   if (total.requests.cpu > node.allocatable.cpu || total.requests.memory > node.allocatable.memory) {
     tell([&] { return pod.key.name + "'s resize is Infeasible"; });
     pod.resize_pending = {ResizeCondition::Reason::infeasible, pod.generation, now};
+    return;
+  }
+  if (!has_room_for_resize(replica)) {
+    tell([&] { return pod.key.name + "'s resize is Deferred"; });
+    pod.resize_pending = {ResizeCondition::Reason::deferred, pod.generation, now};
+    // Behind a feature gate, the scheduler preempts for such a resize.
+    if (pod.priority > 0 && requests_of(replica, Sized::with_kill_raises).memory < total.requests.memory) {
+      hurt({Harm::Kind::preempts, now, now, Harm::Cause::size});
+    }
     return;
   }
   for (std::size_t i = 0; i < pod.containers.size(); ++i) {

@@ -262,6 +262,39 @@ void draw_owner(Dice& dice, Scenario& scenario) {
   }
 }
 
+/// A crowded fleet holds every template's replicas and surge, and little more.
+void draw_fleet(Dice& dice, Scenario& scenario) {
+  const Amounts pod = largest_pod(scenario).requests;
+  const int pods = (scenario.hpa ? scenario.hpa->max_replicas : scenario.replicas) + 1;
+  Fleet& fleet = scenario.fleet;
+  const bool crowded = dice.percent(35);
+  fleet.nodes = crowded ? dice.between(2, 3) : 1;
+  const int room = crowded ? dice.one_of({100, 120, 150, 200}) : 6400;
+  const int tenant = crowded ? dice.one_of({100, 400}) : 0;
+  for_each_resource([&]<Unit U>(U) {
+    const U own = *pod.of<U>() * ((pods + fleet.nodes - 1) / fleet.nodes);
+    fleet.tenant.of<U>() = percent_of(own, tenant);
+    fleet.node.of<U>() = percent_of(own, room) + fleet.tenant.of<U>();
+  });
+  fleet.priority = crowded && dice.percent(40) ? 1000 : 0;
+  fleet.node_takes = crowded && dice.percent(40) ? dice.seconds(60, 400) : 0s;
+}
+
+void draw_policy(Dice& dice, Scenario& scenario) {
+  Policy policy{.since = dice.percent(70) ? Time{} : draw_time(dice, scenario, 0s)};
+  const bool by_ratio = dice.percent(50);
+  for_each_template(scenario, [&](const Resources& size) {
+    const Bytes request = *size.requests.memory;
+    if (by_ratio) {
+      const auto ratio = static_cast<int>((or_zero<Bytes>(size.limits) + request - 1_B).count() / request.count());
+      policy.most_ratio = std::max(policy.most_ratio.value_or(1), ratio);
+    } else {
+      policy.most_request = std::max(policy.most_request.value_or(0_B), request);
+    }
+  });
+  scenario.policy = policy;
+}
+
 }  // namespace
 
 Scenario draw_scenario(std::uint64_t seed) {
@@ -286,9 +319,14 @@ Scenario draw_scenario(std::uint64_t seed) {
   if (dice.percent(35)) {
     draw_quota(dice, scenario);
   }
-  const Amounts requests = largest_pod(scenario).requests;
-  const int room = dice.one_of({2, 16, 64});
-  scenario.node = {*requests.cpu * room, *requests.memory * room};
+  draw_fleet(dice, scenario);
+  if (dice.percent(15)) {
+    draw_policy(dice, scenario);
+  }
+  if (dice.percent(12)) {
+    const Time backup = draw_time(dice, scenario, 0s);
+    scenario.restore = {backup, backup + draw_hours(dice, 0, 6) + 30min, dice.one_of<Duration>({0s, 2min, 3h})};
+  }
   return scenario;
 }
 

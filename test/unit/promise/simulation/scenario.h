@@ -65,6 +65,29 @@ struct Neighbour {
   Duration rollout_every{};  ///< Each time it needs one more pod for a while.
 };
 
+/// The nodes, and the others on them.
+struct Fleet {
+  int nodes = 1;
+  Totals node;
+  Totals tenant;  ///< One on each node, of priority 0.
+  int priority = 0;
+  Duration node_takes{};  ///< For a node autoscaler to add one; zero without an autoscaler.
+};
+
+/// A policy engine. Every template passes it.
+struct Policy {
+  Time since;
+  std::optional<Bytes> most_request;  ///< Of one container's memory.
+  std::optional<int> most_ratio;      ///< Of its memory limit to that request.
+};
+
+/// The VPA and its checkpoints are lost, and come back from a backup.
+struct Restore {
+  Time backup;
+  Time at;
+  Duration checkpoints_after{};
+};
+
 struct Scenario {
   UpdateMode mode = UpdateMode::initial;
   Time end;
@@ -86,7 +109,9 @@ struct Scenario {
   std::vector<LimitRangeItem> limit_ranges;
   std::optional<Resources> quota;
   std::optional<Neighbour> neighbour;
-  Totals node;  ///< There is an empty node of this size for every pod.
+  Fleet fleet;
+  std::optional<Policy> policy;
+  std::optional<Restore> restore;
 };
 
 Scenario draw_scenario(std::uint64_t seed);

@@ -20,14 +20,17 @@
 ///    that cost a pod: a container that is down, or a release that is stuck, meets no load.
 ///
 /// The load is shared among the replicas that are wanted, not those that are Ready, so a disruption that the mode
-/// allows hurts no other pod. Its one trace is the quota that the leaving pod holds, which test 2 overlooks.
+/// allows hurts no other pod. Its one trace is the quota and the room that the leaving pod holds.
+///
+/// The causes in `Harm::Cause` other than `need` and `size` are outside the promise. They are counted, not failed.
 namespace snug::promise {
 namespace {
 
 constexpr Duration min_history = 24h;
 
 std::string name_of(Harm::Kind kind) {
-  return std::array{"killed", "throttled", "refused", "left Pending"}.at(static_cast<std::size_t>(kind));
+  return std::array{"killed", "throttled", "refused", "left Pending", "a tenant is preempted"}.at(
+      static_cast<std::size_t>(kind));
 }
 
 bool is_matched(const Harm& harm, const std::vector<Harm>& without) {
@@ -63,7 +66,9 @@ void check_size(Cluster& cluster, const Replica& replica, std::size_t container,
   if (to.limits.memory > most_memory(cluster, container)) {
     cluster.breach("a memory limit grows by more than half without a kill");
   }
-  if (cluster.now < day_one - cluster.scenario.past + min_history && exceeds(from != nullptr ? *from : original, to)) {
+  const bool gives_back = replica.pod.record.resize && replica.pod.record.resize->reason == Reason::room_given_back;
+  if (cluster.now < day_one - cluster.scenario.past + min_history &&
+      exceeds(from != nullptr && !gives_back ? *from : original, to)) {
     cluster.breach("something falls while the container is young");
   }
   cluster.tally.raised_limits += exceeds({.limits = to.limits}, original) ? 1 : 0;
@@ -95,12 +100,6 @@ std::vector<Breach> breaches_in(const Cluster& with, const Cluster& without) {
   };
   std::ranges::for_each(with.breaches, add);
   for (const Harm& harm : with.harms) {
-    if (harm.cause == Harm::Cause::kill_raise) {
-      add({"TMP kill_raise", harm.at});
-    }
-    if (harm.cause == Harm::Cause::past_growth) {
-      add({"TMP past_growth", harm.at});
-    }
     if (harm.cause == Harm::Cause::size) {
       add({name_of(harm.kind) + " for its size", harm.at});
     } else if (harm.cause == Harm::Cause::need && !is_matched(harm, without.harms)) {
@@ -152,6 +151,9 @@ std::vector<Feature> features_of(const Scenario& scenario) {
       {"a quota on limits", quota && quota->limits != Amounts{}},
       {"a neighbour", scenario.neighbour.has_value()},
       {"a LimitRange", !scenario.limit_ranges.empty()},
+      {"a policy", scenario.policy.has_value()},
+      {"a restore", scenario.restore && scenario.restore->at < scenario.end},
+      {"a priority above the tenants'", scenario.fleet.priority > 0},
       {"a weekly load", scenario.weekly},
       {"a spike", !scenario.spikes.empty()},
       {"a leak", any_program([](const Program& each) { return each.leak > 0_B; })},
@@ -164,7 +166,13 @@ std::vector<Feature> features_of(const Scenario& scenario) {
 
 std::vector<Feature> events_in(const Cluster& with, const Cluster& without) {
   const auto suffers = [&](Harm::Kind kind) { return std::ranges::count(without.harms, kind, &Harm::kind) > 0; };
+  const auto excused = [&](Harm::Cause cause) { return std::ranges::count(with.harms, cause, &Harm::cause) > 0; };
   return {
+      {"a pod that waits for a node", with.tally.waits_for_node > 0},
+      {"an added node", with.tally.added_nodes > 0},
+      {"a first refusal by a policy", excused(Harm::Cause::first_try)},
+      {"no room after a kill's raise", excused(Harm::Cause::kill_raise)},
+      {"no room after past growth", excused(Harm::Cause::past_growth)},
       {"a resize", with.tally.resizes > 0},
       {"a restart for a resize", with.tally.restarts > 0},
       {"an eviction", with.tally.evictions > 0},

@@ -59,6 +59,25 @@ TEST_CASE("no pod is evicted whose replacement would not be better") {
   CHECK(plan(full.with([](Scene& s) { s.surroundings.declared_nodes = {{4_cores, 8_Gi}}; }), noon) == evicts(1));
 }
 
+TEST_CASE("no pod is evicted whose replacement would preempt, or might not be able to take the node with room") {
+  const Scene full = recreating(2).with([](Scene& s) {
+    s.node.requested = s.node.allocatable;
+    s.node.pods_by_priority = {{0, 5}};
+  });
+  const Scene picky = full.with([](Scene& s) {
+    for (Pod& each : s.pods) {
+      each.placement.has_other_needs = true;
+    }
+  });
+  CHECK(plan(full.with_other_node({8_cores, 8_Gi}), noon) == evicts(1));
+  CHECK(plan(picky.with_other_node({8_cores, 8_Gi}), noon) == waits(Reason::no_room));
+
+  const Scene shrinking = full.with_target("app", 20_m, 128_Mi);
+  CHECK(plan(shrinking, noon) == evicts(1));
+  CHECK(plan(shrinking.with([](Scene& s) { s.pods[0].priority = s.pods[1].priority = 1000; }), noon) ==
+        waits(Reason::no_room));
+}
+
 TEST_CASE("no pod is evicted whose replacement would have a CPU limit too near what a replica has used") {
   const Scene web = workload(2, roomy).in_mode(UpdateMode::recreate).with_target("app", 25_m);
   CHECK(plan(web.with([](Scene& s) { s.cpu_peak = 83_m; }), noon) == evicts(1));

@@ -24,7 +24,7 @@ TEST_CASE("nothing is restarted or evicted for a limit's return") {
         .with_target("app", 500_Mi)
         .with_history()
         .in_mode(mode)
-        .with([](Scene& s) { s.surroundings.nodes.free = {{64_cores, 64_Gi}}; });
+        .with_other_node({64_cores, 64_Gi});
   };
   CHECK(new_size(plan(cut_from(guaranteed), noon)) == guaranteed.resources);
   CHECK(plan(cut_from(guaranteed.restarts_on(Resource::memory)), noon + 24h) == changes_nothing);

@@ -13,7 +13,7 @@ TEST_CASE("a Deferred resize waits five minutes, and is then put back") {
   CHECK(new_size(plan(web, noon + 5min)) == app.resources);
   CHECK(plan(web.with_target("app", 500_m), noon + 1min) == resizes(1, Reason::target_changed));
 
-  const auto room_elsewhere = [](Scene& s) { s.surroundings.nodes.free = {{8_cores, 8_Gi}}; };
+  const auto room_elsewhere = [](Scene& s) { s = s.with_other_node({8_cores, 8_Gi}); };
   CHECK(plan(given_up(growing()).with(room_elsewhere), noon + 6min) == evicts(1));
   CHECK(new_size(plan(given_up(growing()), noon + 6min)).requests.cpu == 1100_m);
   CHECK(plan(given_up(growing(UpdateMode::in_place)).with(room_elsewhere), noon + 6min) ==

@@ -94,7 +94,10 @@ void Cluster::create_pod() {
   if (admission_sizes_pods) {
     const VpaSettings settings = settings_of(*vpa);
     const Pod arrived = as_arrived(pod, {});
-    NewPod sized = admit({arrived, *vpa, settings, now, pod_template_of(owners_of(pod))}, surroundings_of(pod));
+    // Others may take the room that admission saw, so here it sees none of it.
+    Surroundings surroundings = surroundings_of(pod);
+    surroundings.nodes.rooms.reset();
+    NewPod sized = admit({arrived, *vpa, settings, now, pod_template_of(owners_of(pod))}, surroundings);
     pod = with_sizes(std::move(pod), sized.boosted);
     pod.record = std::move(sized.record);
     pod.admitted = true;
@@ -176,7 +179,9 @@ Surroundings Cluster::surroundings_of(const Pod& pod) {
   for (const Machine& machine : machines) {
     nodes.push_back(&machine.node);
   }
-  return {.nodes = room_for(pod.placement, nodes), .replicas = setup.replicas};
+  const auto own = std::ranges::find(nodes, pod.node, &Node::name);
+  return {
+      .nodes = room_for(pod.placement, nodes), .replicas = setup.replicas, .node = own == nodes.end() ? nullptr : *own};
 }
 
 VpaSettings Cluster::settings_of(const Vpa& seen) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdlib>
 #include <numbers>
 
 #include "model/quantity.h"
@@ -207,6 +208,9 @@ Result days_and_nights(std::uint64_t seed, bool follows) {
 }
 
 int histories_to_run() {
+  if (const char* given = std::getenv("SNUG_HISTORIES")) {
+    return std::stoi(given);
+  }
 #ifdef __OPTIMIZE__
   return 10'000;
 #else
