@@ -98,8 +98,22 @@ struct Tally {
   const WorkloadLookup& workload;
 };
 
-void add_pods(const Snapshot& snapshot, const Subject& subject, const Vpa& vpa, const ByName<Week>& weeks,
+/// In mode Off nothing falls anyway, and the estimate is what the reader came for.
+Vpa ignoring_youth_if_off(Vpa vpa) {
+  if (vpa.mode == UpdateMode::off) {
+    std::erase_if(vpa.conditions, [](const Condition& each) { return each.type == low_confidence; });
+    if (vpa.observed) {
+      for (auto& [name, seen] : vpa.observed->containers) {
+        seen.young = false;
+      }
+    }
+  }
+  return vpa;
+}
+
+void add_pods(const Snapshot& snapshot, const Subject& subject, const Vpa& stored, const ByName<Week>& weeks,
               Entry& entry) {
+  const Vpa vpa = ignoring_youth_if_off(stored);
   const Pod& newest = **std::ranges::max_element(subject.pods, {}, &Pod::created);
   const WorkloadLookup workload(snapshot.cache, vpa, snapshot.installs.updater_of(vpa).settings, snapshot.now);
   Tally tally{entry, vpa, snapshot.now, workload};

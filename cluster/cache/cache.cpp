@@ -228,10 +228,13 @@ void Cache::pod_changed(const Key& key, const Pod* before, const Pod* after) {
   const auto from = reference_of(before, &Pod::owner);
   const auto to = reference_of(after, &Pod::owner);
   move_in_index(pods_by_owner_, key, from, to);
-  if (before) {
+  const bool same_charge = before && after && before->node == after->node && before->phase == after->phase &&
+                           before->uid == after->uid && from == to &&
+                           scheduled_requests(*before) == scheduled_requests(*after);
+  if (before && !same_charge) {
     charge_node(*before, -1);
   }
-  if (after) {
+  if (after && !same_charge) {
     charge_node(*after, 1);
   }
   if (after && !after->node.empty() && (!before || before->node.empty())) {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "cluster/cache/events.h"
 #include "cluster/cache/kinds.h"
 #include "cluster/cache/mirror.h"
-#include "cluster/cache/pressure_events.h"
 #include "platform/http/url.h"
 
 namespace snug {
@@ -90,8 +90,8 @@ void Feeds::watch_own_webhook(const Executor& executor, const kube::Client& clie
       mirror(cache_.own_webhooks, Decoder<std::vector<WebhookReach>>{decode_webhook_reach}));
 }
 
-void Feeds::watch_pressure_events(const Executor& executor, const kube::Client& client, const Scope& scope) {
-  for (Feed& feed : pressure_feeds(scope, cache_)) {
+void Feeds::watch_events(const Executor& executor, const kube::Client& client, const Scope& scope) {
+  for (Feed& feed : event_feeds(scope, cache_)) {
     event_watches_.emplace_back(executor, client, feed.collection, std::move(feed.handlers));
   }
 }

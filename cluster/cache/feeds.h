@@ -37,7 +37,7 @@ class Feeds {
 
   void watch_own_webhook(const Executor& executor, const kube::Client& client, const std::string& name);
 
-  void watch_pressure_events(const Executor& executor, const kube::Client& client, const Scope& scope);
+  void watch_events(const Executor& executor, const kube::Client& client, const Scope& scope);
 
   /// Every kind has been listed once.
   bool synced() const;

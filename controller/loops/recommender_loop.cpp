@@ -271,7 +271,12 @@ Task<Written> RecommenderLoop::publish(Key key, Advice advice, Tracked& tracked)
   const Vpa* vpa = context_.cache.vpas.find(key);
   const std::int64_t generation = vpa->generation;
   Annotations annotations = changed_annotations(*vpa, advice);
-  if (annotations.contains(annotation::observed)) {
+  // A target that dates from a container's youth must be replaced before anything may fall to it.
+  const bool youth_ends = std::ranges::any_of(vpa->recommendation, [&](const auto& entry) {
+    const ContainerObserved* seen = find_in(advice.observed.containers, entry.first);
+    return seen != nullptr && !seen->young && is_young(*vpa, entry.first);
+  });
+  if (annotations.contains(annotation::observed) && !youth_ends) {
     const Written written = co_await write_vpa(context_, write_annotations(*vpa, annotations), tracked.urgency);
     vpa = context_.cache.vpas.find(key);
     if (written != Written::done || !vpa || vpa->generation != generation) {

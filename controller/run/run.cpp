@@ -59,7 +59,7 @@ class Controller {
       feeds_.watch_own_webhook(executor, client, options.admission.webhook.config_name);
     }
     if (options.leading.recommend || options.leading.update) {
-      feeds_.watch_pressure_events(executor, client, options.scope);
+      feeds_.watch_events(executor, client, options.scope);
       auto source = make_usage_source(client, options.usage, options.leading.recommender.history.container_label);
       leading_.emplace(context_, options.leading, std::move(source), [this] { return admission_status_->works(); });
     }

@@ -24,7 +24,8 @@ Amounts least_requests(const Container& container, const Terms& terms) {
 /// template's where that is free, and do not grow again until the missing pod is there.
 Proposal give_back_room(const View& view, const PodView& pod) {
   const bool gave_back = pod.record.resize && pod.record.resize->reason == Reason::room_given_back;
-  if (!view.lacks_a_pod || !(pod.in_the_way.cpu || pod.in_the_way.memory || gave_back) || cannot_resize(view, pod) || view.workload.paused) {
+  if (!view.lacks_a_pod || !(pod.in_the_way.cpu || pod.in_the_way.memory || gave_back) || cannot_resize(view, pod) ||
+      view.workload.paused) {
     return {};
   }
   const Terms terms = terms_of(view, pod);

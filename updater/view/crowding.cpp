@@ -57,9 +57,10 @@ void mark_under_quota(View& view) {
       const auto passes = [](const Amounts& hard, const Amounts& used, U more) {
         return or_zero<U>(used) + more > hard.of<U>().value_or(U::max());
       };
-      lacks.of<U>() |= in_scope(next, quota) &&
-                       (passes(quota.hard.requests, quota.used.requests, requests.of<U>()) ||
-                        (qos_of(next) == Qos::guaranteed && passes(quota.hard.limits, quota.used.limits, limits.of<U>())));
+      lacks.of<U>() |=
+          in_scope(next, quota) &&
+          (passes(quota.hard.requests, quota.used.requests, requests.of<U>()) ||
+           (qos_of(next) == Qos::guaranteed && passes(quota.hard.limits, quota.used.limits, limits.of<U>())));
     });
   }
   for (PodView& pod : view.pods) {

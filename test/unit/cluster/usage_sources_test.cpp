@@ -115,7 +115,8 @@ TEST_CASE("a failing Prometheus is named, with the cause") {
   Asked prometheus;
   const auto [status, body, cause] = GENERATE(table<int, std::string, std::string>({
       {422, R"({"status": "error", "error": "too many samples"})", "too many samples"},
-      {200, R"({"status": "success", "warnings": ["store eu-1 is down"]})", "only part of the data: store eu-1 is down"},
+      {200, R"({"status": "success", "warnings": ["store eu-1 is down"]})",
+       "only part of the data: store eu-1 is down"},
       {200, R"({"status": "success", "isPartial": true})", "only part of the data"},
       {403, R"({"message": "Missing Authentication Token"})", "a signing proxy"},
       {401, "Unauthorized", "--prometheus-bearer-token-file"},

@@ -45,8 +45,10 @@ TEST_CASE("a Guaranteed pod's request is the limit that the rule gives, even und
   const Around around{.hpas = {hpa_on(Resource::memory)}};
   CHECK(resized(pod(given), after_a_kill(calm, 5_Gi), around) == gives(given.memory(5_Gi, 5_Gi)));
   CHECK(resized(sized(given, given.memory(6_Gi, 6_Gi)), calm, around) == gives(given, {Reason::guaranteed_waste}));
-  CHECK(resized(pod(given), calm.with_limits(LimitRule::fit), around) == gives(given.memory(1100_Mi, 1100_Mi), {Reason::guaranteed_waste}));
-  CHECK(created(pod(given), calm.with_limits(LimitRule::fit), around) == gives(given.memory(1100_Mi, 1100_Mi), {Reason::guaranteed_waste}));
+  CHECK(resized(pod(given), calm.with_limits(LimitRule::fit), around) ==
+        gives(given.memory(1100_Mi, 1100_Mi), {Reason::guaranteed_waste}));
+  CHECK(created(pod(given), calm.with_limits(LimitRule::fit), around) ==
+        gives(given.memory(1100_Mi, 1100_Mi), {Reason::guaranteed_waste}));
 }
 
 TEST_CASE("maxAllowed takes a Guaranteed pod down, as far as its template") {

@@ -97,7 +97,8 @@ TEST_CASE("page cache takes a limit to half as much again as the template's, and
   Scene web = workload(1, roomy.memory(512_Mi, 1_Gi)).tried().with_history();
   for (int round = 0; round < 20; ++round) {
     const Bytes limit = *limit_of(web);
-    web = settled(web.using_memory(limit, true).with_target("app", scale_up(limit, 11, 10)), noon + round * 6h).applied();
+    web =
+        settled(web.using_memory(limit, true).with_target("app", scale_up(limit, 11, 10)), noon + round * 6h).applied();
   }
   CHECK(size_in(web) == roomy.memory(1536_Mi, 1536_Mi).resources);
   CHECK(plan(web, noon + 200h) == waits(Reason::growth_capped));

@@ -48,9 +48,8 @@ TEST_CASE("memory pressure on the node returns the memory request") {
 TEST_CASE("a crash loop or an end by a signal returns both limits and the CPU request") {
   const Scene crashing =
       below_template().with_first_pod([](Pod& pod) { pod.containers.front().status.crash_looping = true; });
-  const Scene signalled = below_template().restarted(noon).with_first_pod([](Pod& pod) {
-    pod.containers.front().status.last_termination->exit_code = 143;
-  });
+  const Scene signalled = below_template().restarted(noon).with_first_pod(
+      [](Pod& pod) { pod.containers.front().status.last_termination->exit_code = 143; });
   CHECK(size_in(planned(crashing, noon), 2) == after_a_failure);
   CHECK(size_in(planned(signalled, noon), 2) == after_a_failure);
   CHECK_THAT(plan(signalled, noon).actions.at(0).evidence, Catch::StartsWith("app exited with code 143, and returns"));
@@ -83,7 +82,8 @@ TEST_CASE("in mode Initial, and after a Job has failed, trouble is recorded for 
     pod.phase = Phase::failed;
   });
   CHECK(plan(failed, noon + 1h) == changes_nothing);
-  CHECK(planned(failed, noon + 1h).vpa.record.troubles.at("app") == Trouble{.limits = {.memory = noon + 8 * 24h}, .sign = "was OOM-killed at its limit"});
+  CHECK(planned(failed, noon + 1h).vpa.record.troubles.at("app") ==
+        Trouble{.limits = {.memory = noon + 8 * 24h}, .sign = "was OOM-killed at its limit"});
 }
 
 }  // namespace snug::test

@@ -1,4 +1,4 @@
-#include "cluster/cache/pressure_events.h"
+#include "cluster/cache/events.h"
 
 #include "cluster/cache/fields.h"
 
@@ -62,7 +62,7 @@ void read_failed_create_event(Json event, Cache& cache) {
 
 }  // namespace
 
-std::vector<Feed> pressure_feeds(const Scope& scope, Cache& cache) {
+std::vector<Feed> event_feeds(const Scope& scope, Cache& cache) {
   std::vector<Feed> feeds;
   const auto follow = [&](std::string selector, kube::ObjectHandler each) {
     feeds.push_back(event_feed(scope, std::move(selector), std::move(each)));
