@@ -66,6 +66,18 @@ void cap_each_phase(const Pod& pod, Side side, const std::vector<Share<U>>& shar
   cap_beside(nullptr, pod, side, shares, room);
 }
 
+/// What containers request less than their templates.
+template <Unit U>
+U lent(const Draft& draft) {
+  const Terms& terms = draft.in.terms;
+  U total{};
+  for (std::size_t i = 0; i < draft.pod.containers.size(); ++i) {
+    const U from_template = or_zero<U>(template_of(terms.pod.containers[i], terms).proven.requests);
+    total += std::max(from_template - or_zero<U>(draft.pod.containers[i].resources.requests), U{});
+  }
+  return total;
+}
+
 template <Unit U>
 U room_under(const Ceiling& ceiling, Side side, const Draft& draft) {
   const U most = (ceiling.most.*side).of<U>().value_or(U::max());
@@ -117,7 +129,9 @@ void cap(Draft& draft, const Ceiling& ceiling, Side side, Keeps keeps, const aut
       wanted.push_back(value);
     }
   }
-  cap_each_phase(draft.pod, side, shares, room_under<U>(ceiling, side, draft));
+  // A container may always return to its template, so no other grows into what it has lent.
+  const U reserved = keeps == Keeps::what_kills_called_for && !limits ? lent<U>(draft) : U{};
+  cap_each_phase(draft.pod, side, shares, room_under<U>(ceiling, side, draft) - reserved);
   for (std::size_t i = 0; i < shares.size(); ++i) {
     if (*shares[i].value < wanted[i]) {
       draft.cut(*shares[i].slot, ceiling.reason,

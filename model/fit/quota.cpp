@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "model/aim.h"
 #include "model/fit/rules.h"
 #include "model/quantity.h"
 #include "model/sizes.h"
@@ -99,20 +98,6 @@ std::int64_t most_pods(const Inputs& in) {
   return most + std::max(in.surroundings.surge, 0) * most / replicas;
 }
 
-/// What a container requests less than its template may be needed again, so the others do not grow into it.
-template <Unit U>
-U lent_by_containers(const Counted<U>& counted, const Inputs& in) {
-  U lent{};
-  for (const Container& container : in.terms.pod.containers) {
-    const Amounts* aim = find_in(in.aims, container.name);
-    if (counted.side == &Resources::requests && aim != nullptr && aim->of<U>()) {
-      const U request = *within_policy(aim->of<U>(), policy_for(in.terms.vpa, container.name));
-      lent += std::max(or_zero<U>(template_of(container, in.terms).proven.requests) - request, U{});
-    }
-  }
-  return lent;
-}
-
 /// A pod gets only what all of its like can have. The more it is owed, the fewer others it leaves room for.
 template <Unit U>
 void add_shares(const Counted<U>& counted, const Inputs& in, std::vector<Ceiling>& ceilings) {
@@ -132,8 +117,7 @@ void add_shares(const Counted<U>& counted, const Inputs& in, std::vector<Ceiling
   const std::int64_t surge = std::max(surroundings.surge, 0);
   const U reserved = counted.in(size_of(surroundings.neighbours_need, counted.quota.name));
 
-  add(std::min(share(all - reserved, most_pods(in)) - lent_by_containers(counted, in), now - reserved),
-      Keeps::what_kills_called_for);
+  add(std::min(share(all - reserved, most_pods(in)), now - reserved), Keeps::what_kills_called_for);
   add(share(all, replicas + surge), Keeps::the_template);
   const U own = std::min(now, share(all, replicas));
   const bool peers_fit = !in.running() && counted.total_of(as_small_as_peers(in)) <= own;

@@ -42,7 +42,7 @@ bool takes_node_room(const Proposal& proposal) {
   const Action& action = *proposal.action;
   const PodView& pod = *proposal.pod;
   return proposal.claim.node_room ||
-         (action.kind == Action::Kind::resize && !action.urgent && pod.member.node != nullptr &&
+         (action.kind == Action::Kind::resize && pod.member.node != nullptr &&
           could_preempt(pod.pod, lowest_priority(*pod.member.node)) &&
           !covers(scheduled_requests(pod.pod), total_requests(with_sizes(pod.pod, action.to))));
 }

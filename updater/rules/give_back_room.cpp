@@ -41,8 +41,7 @@ Proposal give_back_room(const View& view, const PodView& pod) {
   }
   Changes changes = changes_between(pod.pod, pod.spec, fit_running(ask, terms, surroundings_of(view, pod)).sizes);
   std::erase_if(changes, [&](const Change& change) {
-    return !change.is_decrease() || !noticeable(change.from, change.to) ||
-           (change.lowers_memory_limit() && cannot_lower_limit(view, pod, *change.container));
+    return !change.is_decrease() || (change.lowers_memory_limit() && cannot_lower_limit(view, pod, *change.container));
   });
   Proposal proposal;
   set_aside_refused(view, pod, changes, proposal);

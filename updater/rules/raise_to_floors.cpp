@@ -91,7 +91,10 @@ Changes raises_possible(const View& view, const PodView& pod, const Pod& base, R
   const bool guaranteed = qos_of(base) == Qos::guaranteed;
   Changes changes = raises_needed(view, pod, base, guaranteed ? std::nullopt : room, remarks);
   std::erase_if(changes, [](const Change& each) {
-    return each.from.limits == each.to.limits && !noticeable(each.from, each.to);
+    // Where containers share what a quota has left, each pass would find a few more bytes.
+    const bool same_limit = each.from.limits.cpu == each.to.limits.cpu &&
+                            or_zero<Bytes>(each.to.limits) < or_zero<Bytes>(each.from.limits) + 1_Mi;
+    return same_limit && !noticeable(each.from, each.to);
   });
   const std::vector<Obstacle> obstacles = set_aside_refused(view, pod, changes, remarks, Purpose::rescue);
   const auto stops_request = [](const Obstacle& each) {

@@ -67,7 +67,7 @@ Proposal resize_back_if_unschedulable(const View& view, const PodView& pod) {
     if (&sizes != &ran.back() && !has_room_for(1, each, usual, pod.pod, surroundings)) {
       continue;
     }
-    Changes changes = worth_making(changes_between(pod.pod, pod.spec, fitted), view.vpa);
+    Changes changes = changes_between(pod.pod, pod.spec, fitted);
     std::erase_if(changes, [](const Change& change) { return !change.is_decrease(); });
     set_aside_refused(view, pod, changes, proposal, Purpose::rescue);
     if (Sizes to = with_changes(pod.spec, changes); !changes.empty() && keeps_qos(pod, to, proposal)) {

@@ -38,6 +38,18 @@ TEST_CASE("a container does not grow into the quota that another may need to ret
   CHECK(resized(lowered, wanted, around) == gives(app.cpu(300_m), {Reason::quota}));
 }
 
+/// `count` running pods of that size, alone under a quota on memory limits.
+Around under_limit_quota(const PodBuilder& each, int count, Bytes hard) {
+  Around around{.quotas = {{.name = "team",
+                            .hard = {.limits = {.memory = hard}},
+                            .used = {.limits = {.memory = total_limits(each).memory * count}}}},
+                .replicas = count};
+  for (int i = 0; i < count; ++i) {
+    around.pods.push_back(i == 0 ? each : each.named("peer-" + std::to_string(i)));
+  }
+  return around;
+}
+
 TEST_CASE("a quota that fits ten replicas of the template still fits ten when the target doubles") {
   const auto origin = app.memory(512_Mi, 1_Gi);
   const auto doubled = after_a_week(1_Gi, 1000_Mi).with_limits(GENERATE(LimitRule::keep, LimitRule::proportional));

@@ -40,10 +40,10 @@ TEST_CASE("restarts and evictions need the same things") {
     CHECK(plan(down, pdb, noon) == disrupts(evicting ? 2 : 1));
   }
   SECTION("a pod whose protection has ended") {
-    const Scene guarded = all_pods([](Pod& pod) { pod.protected_until = noon + 1h; });
+    const Scene guarded = all_pods([](Pod& pod) { pod.protected_until = noon + 30min; });
     CHECK(plan(guarded, noon) == waits(Reason::do_not_disrupt));
-    CHECK(plan(guarded, noon).look_again == noon + 1h);
-    CHECK(plan(guarded, noon + 1h) == disrupts(2));
+    CHECK(plan(guarded, noon).look_again == noon + 30min);
+    CHECK(plan(guarded, noon + 30min) == disrupts(2));
   }
   SECTION("a gain, which under a pod-level request only a higher limit is") {
     const Scene shared = all_pods([](Pod& pod) { pod.pod_resources.requests.memory = 1_Gi; }).with([](Scene& s) {

@@ -128,6 +128,9 @@ void Cluster::refuse(const Replica* replica) {
   } else if (!fits(Sized::with_past_growth) || (scenario.hpa && scenario.hpa->since > day_one)) {
     cause = Cause::past_growth;
   }
+  if (cause == Cause::past_growth && replica != nullptr) {
+    tally.kept_out_for_long |= now >= refused_for_growth_since_.emplace(refused_for_growth_since_.value_or(now)) + 1h;
+  }
   hurt({Harm::Kind::refused, now, now, cause});
 }
 
@@ -162,6 +165,7 @@ bool Cluster::admits(const Replica& replica) {
     return false;
   }
   refused_by_policy_since_.reset();
+  refused_for_growth_since_.reset();
   unreplaced_ = std::max(unreplaced_ - 1, 0);
   return true;
 }

@@ -55,6 +55,7 @@ struct Tally {
   int finished_jobs = 0;
   int added_nodes = 0;
   int waits_for_node = 0;
+  bool kept_out_for_long = false;  ///< By past growth.
 };
 
 /// The ReplicaSet of one release, or one Job.
@@ -189,6 +190,7 @@ class Cluster {
   Activity activity_of(const Replica& replica, std::size_t container) const;
   void run_kubelet(Replica& replica);
   bool has_room_for_resize(const Replica& replica) const;
+  bool grows_beyond_kills(const Replica& replica) const;
   void apply_resize(Replica& replica);
   void start(Replica& replica, std::size_t container);
   void boot(Replica& replica, std::size_t container);
@@ -208,6 +210,7 @@ class Cluster {
   int created_ = 0;
   Time retry_at_ = Time::max();
   std::optional<Time> refused_by_policy_since_;
+  std::optional<Time> refused_for_growth_since_;
   int unreplaced_ = 0;           ///< Evicted pods whose replacements have yet to be admitted.
   std::vector<Totals> tenants_;  ///< By node.
   std::optional<Time> node_due_;

@@ -97,6 +97,21 @@ bool Cluster::has_room_for_resize(const Replica& replica) const {
   return covers(scenario.fleet.node, total);
 }
 
+/// A Guaranteed pod's request has to rise with a limit that a kill called for.
+bool Cluster::grows_beyond_kills(const Replica& replica) const {
+  for (std::size_t i = 0; i < replica.processes.size(); ++i) {
+    const Container& container = replica.pod.containers[i];
+    Resources allowed{.requests = resources_in_force(container).requests};
+    if (killed_at[i] > 0_B && qos_of(replica.pod) == Qos::guaranteed) {
+      allowed.requests.memory = std::max(*allowed.requests.memory, called_for(killed_at[i]));
+    }
+    if (exceeds(container.resources, allowed)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void Cluster::apply_resize(Replica& replica) {
   Pod& pod = edit(replica);
   replica.resize_due.reset();
@@ -117,7 +132,7 @@ void Cluster::apply_resize(Replica& replica) {
     tell([&] { return pod.key.name + "'s resize is Deferred"; });
     pod.resize_pending = {ResizeCondition::Reason::deferred, pod.generation, now};
     // Behind a feature gate, the scheduler preempts for such a resize.
-    if (pod.priority > 0 && requests_of(replica, Sized::with_kill_raises).memory < total.requests.memory) {
+    if (pod.priority > 0 && grows_beyond_kills(replica)) {
       hurt({Harm::Kind::preempts, now, now, Harm::Cause::size});
     }
     return;

@@ -137,6 +137,8 @@ void Cluster::wait_for_room(Replica& replica) {
   }
   if (cause == Harm::Cause::size ? due(replica.may_wait_until) : is_new) {
     hurt({Harm::Kind::pending, now, now, cause});
+  } else if (cause == Harm::Cause::past_growth && now >= *replica.pod.unschedulable_since + 1h) {
+    tally.kept_out_for_long = true;
   }
 }
 

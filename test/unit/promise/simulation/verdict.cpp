@@ -23,6 +23,7 @@
 /// allows hurts no other pod. Its one trace is the quota and the room that the leaving pod holds.
 ///
 /// The causes in `Harm::Cause` other than `need` and `size` are outside the promise. They are counted, not failed.
+/// Where past growth holds a release up for long, the two runs no longer run the same release, and test 2 is left out.
 namespace snug::promise {
 namespace {
 
@@ -102,7 +103,7 @@ std::vector<Breach> breaches_in(const Cluster& with, const Cluster& without) {
   for (const Harm& harm : with.harms) {
     if (harm.cause == Harm::Cause::size) {
       add({name_of(harm.kind) + " for its size", harm.at});
-    } else if (harm.cause == Harm::Cause::need && !is_matched(harm, without.harms)) {
+    } else if (harm.cause == Harm::Cause::need && !with.tally.kept_out_for_long && !is_matched(harm, without.harms)) {
       add({name_of(harm.kind) + " only with snug", harm.at});
     }
   }
@@ -173,6 +174,7 @@ std::vector<Feature> events_in(const Cluster& with, const Cluster& without) {
       {"a first refusal by a policy", excused(Harm::Cause::first_try)},
       {"no room after a kill's raise", excused(Harm::Cause::kill_raise)},
       {"no room after past growth", excused(Harm::Cause::past_growth)},
+      {"no room after past growth, for over an hour", with.tally.kept_out_for_long},
       {"a resize", with.tally.resizes > 0},
       {"a restart for a resize", with.tally.restarts > 0},
       {"an eviction", with.tally.evictions > 0},

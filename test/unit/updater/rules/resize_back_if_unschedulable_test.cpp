@@ -10,6 +10,8 @@ TEST_CASE("a pod that snug made too large to schedule goes back, once a node has
         p.unschedulable_since = noon;
       });
   CHECK(new_size(plan(web, noon)) == app.resources);
+  const Scene barely = web.with_first_pod([](Pod& p) { p.containers.front().resources.requests.cpu = 102_m; });
+  CHECK(new_size(plan(barely, noon)) == app.resources);
 
   const Scene declared = web.with([](Scene& s) { s.surroundings.declared_nodes = {{32_cores, 64_Gi}}; });
   const Scene surging = web.with([](Scene& s) { s.owner.replicas = 1; });
