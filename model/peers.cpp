@@ -53,6 +53,21 @@ Peers::Cohort cohort_of(const Gathered& gathered) {
   return cohort;
 }
 
+Peers::Member newer_of(const Peers::Member& a, const Peers::Member& b) {
+  return a.pod == nullptr || b.pod->created > a.pod->created ? b : a;
+}
+
+Sizes injected_into(const Peers::Member& member, std::span<const LimitRangeItem> limit_ranges) {
+  Sizes injected;
+  for (const Container& container : member.pod->containers) {
+    if (container.kind != ContainerKind::init && member.pod_template != nullptr &&
+        !member.pod_template->containers.contains(container.name)) {
+      injected[container.name] = template_of(*member.pod, container, nullptr, limit_ranges).size;
+    }
+  }
+  return injected;
+}
+
 }  // namespace
 
 Peers::Peers(std::span<const Member> members, std::span<const LimitRangeItem> limit_ranges,
@@ -68,7 +83,7 @@ Peers::Peers(std::span<const Member> members, std::span<const LimitRangeItem> li
     if (is_live(*pod)) {
       live_.push_back(pod);
       ready_ += pod->ready ? 1 : 0;
-      newest = newest.pod == nullptr || pod->created > newest.pod->created ? Member{pod, pod_template} : newest;
+      newest = newer_of(newest, {pod, pod_template});
       for (const Container& container : pod->containers) {
         gather(gathered[container.name], container, template_of(*pod, container, pod_template, limit_ranges));
       }
@@ -77,12 +92,11 @@ Peers::Peers(std::span<const Member> members, std::span<const LimitRangeItem> li
   for (const auto& [container, all] : gathered) {
     std::ranges::transform(all, std::back_inserter(cohorts_[container]), cohort_of);
   }
-  for (const Container& container : newest.pod == nullptr ? std::span<const Container>() : newest.pod->containers) {
-    newest_[container.name] = without_boost(container);
-    if (container.kind != ContainerKind::init && newest.pod_template != nullptr &&
-        !newest.pod_template->containers.contains(container.name)) {
-      injected_[container.name] = template_of(*newest.pod, container, nullptr, limit_ranges).size;
+  if (newest.pod != nullptr) {
+    for (const Container& container : newest.pod->containers) {
+      newest_[container.name] = without_boost(container);
     }
+    injected_ = injected_into(newest, limit_ranges);
   }
   std::ranges::sort(live_, {}, &Pod::uid);
 }

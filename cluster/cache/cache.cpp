@@ -320,7 +320,9 @@ void Cache::charge_node(const Pod& pod, int sign) {
     charged.requested.of<U>() += requests.of<U>() * sign;
     charged.daemon_sets.of<U>() += requests.of<U>() * (on_every_node ? sign : 0);
   });
-  if ((charged.pods_by_priority[pod.priority] += sign) == 0) {
+  int& pods_of_priority = charged.pods_by_priority[pod.priority];
+  pods_of_priority += sign;
+  if (pods_of_priority == 0) {
     charged.pods_by_priority.erase(pod.priority);
   }
   if (charged.name.empty() && charged.pods_by_priority.empty()) {

@@ -326,7 +326,8 @@ Server::Server(const Executor& executor, ServerOptions options, Handler handler)
 Server::~Server() {
   state_->handler = nullptr;
   state_->options.overflow = nullptr;
-  state_->stop();
+  state_->stopped = true;
+  state_->listener.close();
   for (const Sessions* list : {&state_->awaited, &state_->in_line, &state_->parting}) {
     for (const auto& session : *list) {
       session->connection.close();

@@ -1,6 +1,7 @@
 """History outlives a restore from a backup, a VPA that is replaced or created again, and a name at the limit."""
 
 import json
+import time
 
 import pytest
 
@@ -93,6 +94,7 @@ def test_a_vpa_that_is_replaced_or_created_again_keeps_its_history_and_what_trou
     vpa = ns.vpa(web)
     admitting(snug.start(*QUICK_ROUNDS, "--checkpoints-gc-interval=1s"))
     eventually(lambda: all_are(web, lambda size: size.cpu < 1000 and size.memory < 300 * Mi))
+    time.sleep(3)  # An exit in the second of a resize is put down to that resize.
     sick = web.pods()[0]
     web.behave(pod=sick, runs_for=0, exit_code=143)
     eventually(lambda: all_are(web, lambda size: size.cpu == 1000))

@@ -52,6 +52,8 @@ def sized_of(snug, connections, review):
 
 def test_2000_pods_at_once_are_all_sized_and_those_past_the_limit_are_allowed_and_counted(ns, started_with_few_files):
     snug = started_with_few_files
+    for _ in range(6):
+        ns.node(cpu="400", memory="200Gi")
     web = ns.workload("web", replicas=0, wait=False)
     ns.vpa(web).recommend(cpu="400m")
     eventually(lambda: ns.pod("new", owner=web, dry_run=True).spec_size().cpu == 400)

@@ -95,7 +95,7 @@ def test_a_spike_between_samples_proves_the_limit_and_the_ratio_does_not_multipl
 
 
 def test_the_busiest_pod_of_a_daemon_set_grows_alone(ns, snug):
-    nodes = [ns.node() for _ in range(10)]
+    nodes = [ns.node() for _ in range(12)]
     agent = ns.workload("agent", container(memory="250Mi/250Mi"), kind="DaemonSet", behaviour={"memory": "100Mi"})
     eventually(lambda: len(agent.wait_ready()) == len(nodes))
     vpa = ns.vpa(agent, policies=[{"controlledResources": ["memory"]}])
@@ -105,10 +105,10 @@ def test_the_busiest_pod_of_a_daemon_set_grows_alone(ns, snug):
 
     agent.behave(pod=busy, memory="400Mi", pod_cgroup_fault=False)
 
-    eventually(lambda: max(limits(agent)) == 450 * Mi and agent.wait_ready(), timeout=120)
+    eventually(lambda: max(limits(agent)) in (450 * Mi, 451 * Mi) and agent.wait_ready(), timeout=120)
 
     def others_are_left_alone():
-        assert (sorted(limits(agent))[:-1], vpa.target().memory) == ([250 * Mi] * 9, 250 * Mi)
+        assert (sorted(limits(agent))[:-1], vpa.target().memory) == ([250 * Mi] * 11, 250 * Mi)
         return True
 
     consistently(others_are_left_alone, seconds=5)

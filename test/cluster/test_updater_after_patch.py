@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import manifests
 from support.api import manifest
 from support.handles import size
 from support.manifests import container
@@ -140,9 +141,11 @@ def test_a_resize_that_a_policy_refuses_has_its_legal_part_applied_and_backs_off
     consistently(lambda: len(snug.requests(resource="pods/resize")) <= asked + 3 and not web.history.evictions())
 
 
-def test_a_new_pod_that_snug_made_too_large_to_schedule_goes_back_to_a_size_that_ran(ns, snug):
+def test_a_new_pod_that_snug_made_too_large_to_schedule_goes_back_to_a_size_that_ran(ns, new_namespace, snug):
     ns.node(cpu="2")
-    ns.workload("neighbour", container(cpu="1"), replicas=1, wait=False)
+    # This install cannot see the pods of another namespace, and so overrates the node's room.
+    neighbour = manifests.workload("Deployment", "neighbour", 1, ns.template("neighbour", container(cpu="1")))
+    new_namespace().owner(neighbour).wait_ready()
     web = ns.workload("web", replicas=1)
     vpa = ns.vpa(web, "Initial")
     vpa.recommend(cpu="1500m", memory="128Mi")

@@ -58,7 +58,7 @@ std::optional<Cut> replacement_is_unsafe(const View& view, const PodView& pod, c
   for (const Container& container : pod.pod.containers) {
     const Amounts limits = with_defaults(size_of(sizes, container.name), view.workload.limit_ranges).limits;
     auto why = limit_too_low(view, pod, container, size_of(from, container.name), limits);
-    if (why && container.kind != ContainerKind::init && !(dying && why->reason == Reason::usage_unknown)) {
+    if (why && container.kind != ContainerKind::init && (!dying || why->reason != Reason::usage_unknown)) {
       return why;
     }
   }
@@ -101,8 +101,8 @@ bool is_proven(const View& view, const Sizes& sizes) {
   const Pod* admitted = view.lately_admitted;
   return admitted != nullptr &&
          std::ranges::none_of(changes_between(*admitted, sizes_of(*admitted), sizes), [](const Change& change) {
-           return !(change.resource == Resource::cpu && change.container->before_boost) &&
-                  noticeable(change.from, change.to);
+           const bool boosted = change.resource == Resource::cpu && change.container->before_boost;
+           return !boosted && noticeable(change.from, change.to);
          });
 }
 

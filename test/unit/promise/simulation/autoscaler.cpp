@@ -189,6 +189,7 @@ void Autoscaler::recommend() {
 Surroundings Autoscaler::surroundings() const {
   const Scenario& scenario = cluster_.scenario;
   std::vector<const Node*> nodes;
+  nodes.reserve(cluster_.nodes.size());
   for (const Node& node : cluster_.nodes) {
     nodes.push_back(&node);
   }

@@ -64,7 +64,7 @@ Totals draw_need(Dice& dice, const Resources& size) {
 
 void draw_memory_habits(Dice& dice, const Scenario& scenario, Bytes ceiling, Program& program) {
   // What a leak has taken depends on when each pod last started, and an HPA would turn that chance into replicas.
-  const bool may_leak = !scenario.cron_job && !(scenario.hpa && scenario.hpa->resource == Resource::memory);
+  const bool may_leak = !scenario.cron_job && (!scenario.hpa || scenario.hpa->resource != Resource::memory);
   program.memory_swing = dice.one_of({0, 20, 60, 90});
   if (may_leak && dice.percent(10)) {
     program.leak = percent_of(ceiling, dice.between(1, 6));
