@@ -72,7 +72,7 @@ U lent(const Draft& draft) {
   const Terms& terms = draft.in.terms;
   U total{};
   for (std::size_t i = 0; i < draft.pod.containers.size(); ++i) {
-    const U from_template = or_zero<U>(template_of(terms.pod.containers[i], terms).proven.requests);
+    const U from_template = or_zero<U>(template_of(terms.pod.containers[i], terms).size.requests);
     total += std::max(from_template - or_zero<U>(draft.pod.containers[i].resources.requests), U{});
   }
   return total;
@@ -83,7 +83,7 @@ U room_under(const Ceiling& ceiling, Side side, const Draft& draft) {
   const U most = (ceiling.most.*side).of<U>().value_or(U::max());
   if (ceiling.counts_allocated) {
     const auto total = [&](const Pod& pod) { return or_zero<U>(containers_total(pod).*side); };
-    return std::max(most, total(with_allocated(draft.in.terms.pod))) -
+    return std::max({most, total(with_allocated(draft.in.terms.pod)), total(draft.before)}) -
            (total(with_allocated(draft.pod)) - total(draft.pod));
   }
   return ceiling.keeps <= Keeps::what_it_has ? std::max(most, or_zero<U>(containers_total(draft.before).*side)) : most;

@@ -105,8 +105,7 @@ void keep_request_with_limit(const Inputs& in, Slot<Bytes>& slot) {
     return;
   }
   const std::optional<Bytes> used = memory_in_use(*slot.container, in);
-  const Bytes limit = std::max(slot.least_limit, used ? std::min(safe_limit(*used), limit_of(slot)) : 0_B);
-  const Bytes least = used && slot.request() >= *used ? 0_B : limit;
+  const Bytes least = used && slot.request() >= *used ? 0_B : std::min(slot.least_limit, slot.had_request());
   slot.request() = std::max(slot.request(), std::min({least, facts.max_allowed.value_or(least), slot.most_request}));
 }
 
