@@ -4,10 +4,11 @@ import pytest
 
 from support.api import manifest
 from support.history import with_history
+from support.injector import injecting
 from support.manifests import container
 from support.quantity import Gi, Mi
 from support.snug import Snug
-from support.updating import EVICTING, QUICK_ROUNDS, held, memories, state, untouched
+from support.updating import EVICTING, QUICK_ROUNDS, cpus, held, memories, state, untouched
 from support.waiting import consistently, eventually
 from support.webhook import admitting
 
@@ -107,6 +108,36 @@ def test_sizing_goes_on_if_the_template_is_refused_too(ns, snug):
     ns.create(manifest("ServiceAccount", "missing"))
     eventually(lambda: memories(web) == [1 * Gi] * 2, timeout=120)
     assert "PodRefused" not in vpa.reasons()
+
+
+def test_new_pods_leave_quota_for_the_sidecar_that_a_later_webhook_injects(ns, snug):
+    with injecting(ns, snug.installation.certificate):
+        ns.quota({"requests.cpu": "2"})
+        web = ns.workload("web", kind="StatefulSet")
+        ns.vpa(web, "Initial").recommend(cpu="2")
+        admitting(snug.start(EVICTING))
+        old = uids(web)
+
+        web.roll_out()
+
+        eventually(lambda: uids(web).isdisjoint(old) and web.wait_ready())
+        assert (cpus(web, "app"), cpus(web, "vault-agent")) == ([750] * 2, [250] * 2)
+        assert not ns.events("FailedCreate")
+
+
+def test_a_node_that_an_autoscaler_is_draining_has_no_room(ns, snug):
+    ns.node(memory="1Gi")
+    for taint in ("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"):
+        node = ns.node(memory="16Gi")
+        node.patch({"spec": {"taints": [*node.get()["spec"]["taints"], {"key": taint, "effect": "NoSchedule"}]}})
+    web = ns.workload("web", SMALL, replicas=1)
+    ns.vpa(web, "Initial").recommend(memory="2Gi")
+    admitting(snug.start("--roles=admission"))
+
+    web.scale(2)
+
+    web.wait_ready()
+    assert sorted(memories(web)) == [256 * Mi, 768 * Mi]
 
 
 def test_a_surge_pod_waits_for_a_node_and_a_pod_that_is_needed_does_not(ns, snug):
