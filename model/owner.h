@@ -38,6 +38,8 @@ struct Owner {
   /// Paused, partitioned or `OnDelete`, or its controller has not yet seen its latest spec.
   bool holds_back_template = false;
   bool finished = false;                        ///< A Job that is complete or failed.
+  std::string uid{};  ///< Only of a workload that nothing owns, as are its `labels`.
+  Labels labels{};
   std::optional<FailedCreate> failed_create{};  ///< The first of a series, from its condition `ReplicaFailure`.
 };
 

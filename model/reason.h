@@ -34,11 +34,13 @@ enum class Reason : std::uint8_t {
   growth_capped,
   guaranteed_waste,
   limit_below_template,
+  limit_not_removed,
 
   // What keeps an aim above the target.
   low_confidence,
   template_raised,
   trouble_below_template,
+  restoring,
 
   // Why the updater acts.
   off_target,
@@ -67,6 +69,7 @@ enum class Reason : std::uint8_t {
 
   // Why the updater waits.
   paused,
+  outside_window,
   new_vpa,
   boosted,
   resize_under_way,
@@ -123,6 +126,7 @@ enum class Reason : std::uint8_t {
   history_not_found,
   checkpoint_unreadable,
   policy_ignored,
+  sizing_policy_invalid,
   overlapping_vpa,
   upstream_active,
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 
 #include "model/resources.h"
@@ -24,9 +25,19 @@ struct Settings {
   int kubernetes_minor = 37;  ///< Of the API server. Before 1.33 there are no resizes.
 };
 
-/// The settings of one VPA, whose annotations outrank the flags.
+/// Where a setting comes from. Each outranks those before it.
+enum class Origin : std::uint8_t { by_default, flag, sizing_policy, annotation };
+
+struct Origins {
+  Origin algorithm{};
+  PerResource<Origin> limits;
+  Origin min_history{};
+};
+
+/// The settings of one VPA.
 struct VpaSettings : Settings {
   PerResource<LimitRule> limit_rules;  ///< `limits`, with the default wherever nobody chose.
+  Origins origins;
 };
 
 /// `algorithm` is the one that makes the targets. Only the recommender has to name it, as it publishes its choice.

@@ -14,7 +14,7 @@ constexpr std::array<std::string_view, 6> mode_names{"Off",  "Initial",         
                                                      "Auto", "InPlaceOrRecreate", "InPlace"};
 constexpr std::array<std::string_view, 3> algorithm_names{"classic", "steady", "adaptive"};
 
-constexpr std::array<std::string_view, 3> limit_rule_names{"Keep", "Fit", "Proportional"};
+constexpr std::array<std::string_view, 4> limit_rule_names{"Keep", "Fit", "Proportional", "Remove"};
 
 /// In lower case, and without spaces.
 std::string plain(std::string_view text) {
@@ -57,7 +57,7 @@ std::optional<LimitRules> parse_limit_rules(std::string_view text) {
     list.pop_back();
   }
   if (const auto both = parse_limit_rule(list)) {
-    return LimitRules{both, both};
+    return both == LimitRule::remove ? std::nullopt : std::optional(LimitRules{both, both});
   }
   LimitRules rules;
   for (const auto part : std::views::split(list, ',')) {
@@ -65,7 +65,8 @@ std::optional<LimitRules> parse_limit_rules(std::string_view text) {
     const std::string_view name = item.substr(0, item.find('='));
     const auto rule = parse_limit_rule(item.substr(std::min(name.size() + 1, item.size())));
     const Resource resource = name == "cpu" ? Resource::cpu : Resource::memory;
-    if (!rule || name != name_of(resource) || of(rules, resource)) {
+    if (!rule || name != name_of(resource) || of(rules, resource) ||
+        (rule == LimitRule::remove && resource != Resource::cpu)) {
       return std::nullopt;
     }
     of(rules, resource) = rule;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,7 +24,8 @@ enum class Algorithm : std::uint8_t { classic, steady, adaptive };
 std::string_view name_of(Algorithm algorithm);
 std::optional<Algorithm> parse_algorithm(std::string_view name);
 
-enum class LimitRule : std::uint8_t { keep, fit, proportional };
+/// `remove` is for CPU alone.
+enum class LimitRule : std::uint8_t { keep, fit, proportional, remove };
 
 /// The rule that someone chose for each resource, if anyone did.
 using LimitRules = PerResource<std::optional<LimitRule>>;
@@ -111,12 +113,15 @@ struct Condition {
   bool operator==(const Condition&) const = default;
 };
 
+struct SizingPolicy;
+
 struct Vpa {
   Key key;
   std::string uid;
   std::string resource_version;
   std::int64_t generation = 0;
   Time created;
+  bool enrolled = false;  ///< snug created it, for a policy's `createVPAs`.
 
   OwnerRef target_ref;
   std::string recommender;  ///< Empty if the spec names none.
@@ -129,10 +134,12 @@ struct Vpa {
   /// What is wrong with the spec or its annotations, each with its field path. snug does not act on such a VPA.
   std::vector<std::string> problems;
 
+  std::shared_ptr<const SizingPolicy> sizing_policy;  ///< The one that applies to its target, if any.
   std::optional<Algorithm> algorithm;
   LimitRules limits;
   std::optional<Duration> min_history;
   std::optional<Time> paused_until;      ///< `Time::max()` for `true`.
+  bool restoring = false;  ///< Nothing stays below the template.
   std::vector<std::string> integer_cpu;  ///< Containers with upstream's integer-CPU annotation.
   std::optional<Following> following;
   std::optional<Observed> observed;  ///< Missing if another recommender has taken over since it was written.

@@ -11,6 +11,7 @@ inline constexpr std::string_view limits = "snug.vpa/limits";
 inline constexpr std::string_view min_history = "snug.vpa/min-history";
 inline constexpr std::string_view observed = "snug.vpa/observed";
 inline constexpr std::string_view pause = "snug.vpa/pause";
+inline constexpr std::string_view restore = "snug.vpa/restore";
 inline constexpr std::string_view runtime = "snug.vpa/runtime";
 inline constexpr std::string_view skip = "snug.vpa/skip";
 
