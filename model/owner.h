@@ -37,8 +37,9 @@ struct Owner {
   std::string update_revision;
   /// Paused, partitioned or `OnDelete`, or its controller has not yet seen its latest spec.
   bool holds_back_template = false;
-  bool finished = false;                        ///< A Job that is complete or failed.
-  std::string uid{};  ///< Only of a workload that nothing owns, as are its `labels`.
+  bool finished = false;  ///< A Job that is complete or failed.
+  bool deleting = false;
+  std::string uid{};  ///< Neither this nor `labels` is kept of a Deployment's ReplicaSet.
   Labels labels{};
   std::optional<FailedCreate> failed_create{};  ///< The first of a series, from its condition `ReplicaFailure`.
 };

@@ -70,6 +70,7 @@ enum class Reason : std::uint8_t {
   // Why the updater waits.
   paused,
   outside_window,
+  newly_enrolled,
   new_vpa,
   boosted,
   resize_under_way,

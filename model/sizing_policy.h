@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/selector.h"
@@ -43,5 +44,18 @@ struct SizingPolicy {
 
   bool operator==(const SizingPolicy&) const = default;
 };
+
+/// The API server gives every namespace this label.
+inline constexpr std::string_view namespace_name_label = "kubernetes.io/metadata.name";
+
+/// These two take the labels of the namespace, and of the workload.
+bool selects_namespace(const SizingPolicy& policy, const Labels& ns);
+bool selects(const SizingPolicy& policy, const Labels& ns, const Labels& workload);
+
+/// Whether its selector asks for that namespace by name.
+bool names_namespace(const SizingPolicy& policy, std::string_view ns);
+
+/// By the higher priority, then the first name.
+bool outranks(const SizingPolicy& a, const SizingPolicy& b);
 
 }  // namespace snug

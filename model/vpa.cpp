@@ -33,10 +33,6 @@ std::optional<Enum> parse_name(const auto& names, std::string_view name, auto sp
   return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
-std::optional<LimitRule> parse_limit_rule(std::string_view text) {
-  return parse_name<LimitRule>(limit_rule_names, text, plain);
-}
-
 }  // namespace
 
 std::string_view name_of(UpdateMode mode) { return mode_names.at(static_cast<std::size_t>(mode)); }
@@ -51,22 +47,26 @@ std::optional<Algorithm> parse_algorithm(std::string_view name) {
 
 std::string_view name_of(LimitRule rule) { return limit_rule_names.at(static_cast<std::size_t>(rule)); }
 
+std::optional<LimitRule> parse_limit_rule(std::string_view name, Resource resource) {
+  const auto rule = parse_name<LimitRule>(limit_rule_names, name, plain);
+  return rule == LimitRule::remove && resource != Resource::cpu ? std::nullopt : rule;
+}
+
 std::optional<LimitRules> parse_limit_rules(std::string_view text) {
   std::string list = plain(text);
   if (list.ends_with(',')) {
     list.pop_back();
   }
-  if (const auto both = parse_limit_rule(list)) {
-    return both == LimitRule::remove ? std::nullopt : std::optional(LimitRules{both, both});
+  if (const auto both = parse_limit_rule(list, Resource::memory)) {
+    return LimitRules{both, both};
   }
   LimitRules rules;
   for (const auto part : std::views::split(list, ',')) {
     const std::string_view item(part.begin(), part.end());
     const std::string_view name = item.substr(0, item.find('='));
-    const auto rule = parse_limit_rule(item.substr(std::min(name.size() + 1, item.size())));
     const Resource resource = name == "cpu" ? Resource::cpu : Resource::memory;
-    if (!rule || name != name_of(resource) || of(rules, resource) ||
-        (rule == LimitRule::remove && resource != Resource::cpu)) {
+    const auto rule = parse_limit_rule(item.substr(std::min(name.size() + 1, item.size())), resource);
+    if (!rule || name != name_of(resource) || of(rules, resource)) {
       return std::nullopt;
     }
     of(rules, resource) = rule;

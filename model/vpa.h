@@ -31,6 +31,7 @@ enum class LimitRule : std::uint8_t { keep, fit, proportional, remove };
 using LimitRules = PerResource<std::optional<LimitRule>>;
 
 std::string_view name_of(LimitRule rule);
+std::optional<LimitRule> parse_limit_rule(std::string_view name, Resource resource);
 /// Reads `Keep` or `cpu=Keep,memory=Fit`, in any case and with any spaces. Empty if it is malformed.
 std::optional<LimitRules> parse_limit_rules(std::string_view text);
 
@@ -115,13 +116,21 @@ struct Condition {
 
 struct SizingPolicy;
 
+/// Marks a VPA that snug created, for a policy's `createVPAs`.
+struct Enrolled {
+  UpdateMode mode = UpdateMode::off;  ///< The one that snug last gave it. Any other was set by hand.
+  std::string owner_uid;
+
+  bool operator==(const Enrolled&) const = default;
+};
+
 struct Vpa {
   Key key;
   std::string uid;
   std::string resource_version;
   std::int64_t generation = 0;
   Time created;
-  bool enrolled = false;  ///< snug created it, for a policy's `createVPAs`.
+  std::optional<Enrolled> enrolled;
 
   OwnerRef target_ref;
   std::string recommender;  ///< Empty if the spec names none.
@@ -139,7 +148,7 @@ struct Vpa {
   LimitRules limits;
   std::optional<Duration> min_history;
   std::optional<Time> paused_until;      ///< `Time::max()` for `true`.
-  bool restoring = false;  ///< Nothing stays below the template.
+  bool restoring = false;                ///< Nothing stays below the template.
   std::vector<std::string> integer_cpu;  ///< Containers with upstream's integer-CPU annotation.
   std::optional<Following> following;
   std::optional<Observed> observed;  ///< Missing if another recommender has taken over since it was written.

@@ -12,7 +12,7 @@
 namespace snug {
 
 struct AlgorithmChoice {
-  enum class Source : std::uint8_t { annotation, flag, tuned_estimate, inherited, by_default };
+  enum class Source : std::uint8_t { annotation, sizing_policy, flag, tuned_estimate, inherited, by_default };
 
   Algorithm algorithm = Algorithm::adaptive;
   Source source = Source::by_default;

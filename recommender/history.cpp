@@ -86,17 +86,19 @@ std::vector<std::string> History::expire(const Vpa& vpa, Time now) {
 
 AlgorithmChoice History::algorithm(const Vpa& vpa) const {
   using Source = AlgorithmChoice::Source;
-  if (vpa.algorithm) {
-    return {*vpa.algorithm, Source::annotation};
-  }
-  if (settings_->algorithm) {
-    return {*settings_->algorithm, Source::flag};
+  if (const VpaSettings own = settings_for(vpa, *settings_); own.algorithm) {
+    const Origin origin = own.origins.algorithm;
+    return {*own.algorithm, origin == Origin::annotation      ? Source::annotation
+                            : origin == Origin::sizing_policy ? Source::sizing_policy
+                                                              : Source::flag};
   }
   if (tunes_estimate(*settings_) ||
       std::ranges::any_of(vpa.policies, [](const ContainerPolicy& policy) { return tunes_estimate(policy); })) {
     return {Algorithm::classic, Source::tuned_estimate};
   }
-  if (std::ranges::any_of(containers_, [](const ContainerHistory& container) { return container.facts().inherited; })) {
+  // No pod runs at upstream's sizes under a VPA that snug created, so there is nothing to stay close to.
+  if (!vpa.enrolled &&
+      std::ranges::any_of(containers_, [](const ContainerHistory& container) { return container.facts().inherited; })) {
     return {Algorithm::classic, Source::inherited};
   }
   return {Algorithm::adaptive, Source::by_default};

@@ -41,6 +41,7 @@ struct Workload {
   std::vector<Hpa> hpas;                      ///< Those that scale any of the owners now.
   ByName<Millicores> cpu_peaks;               ///< By container: the highest use by any replica in the last hour.
   std::optional<FailedCreate> failed_create;  ///< The latest of any of its owners.
+  Time windows_open_at;                       ///< Until then nothing is disrupted but for a kill; `max()` for never.
   bool paused = false;                        ///< By the VPA, by its namespace or by snug's own.
   bool vpa_deleted = false;                   ///< `vpa` only stands in for one, so no record can be stored on it.
   /// Asked only for pods that may change, and perhaps several times. It must not take time in proportion to the pods.

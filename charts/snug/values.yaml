@@ -25,8 +25,8 @@ dryRun: false
 inPlace: true
 # classic, steady or adaptive. If empty: adaptive, except for VPAs that came with another recommender's history.
 algorithm: ""
-# The limit rule: Keep, Fit, Proportional, or one for each resource, as in "cpu=Keep,memory=Fit". If empty: Keep, but
-# Proportional for classic and for another recommender's targets.
+# The limit rule: Keep, Fit, Proportional, or one for each resource, as in "cpu=Keep,memory=Fit". CPU may also have
+# Remove. If empty: Keep, but Proportional for classic and for another recommender's targets.
 limits: ""
 # History that a container needs before anything falls. 24h if empty.
 minHistory: ""
@@ -38,6 +38,12 @@ canaryWait: ""
 usageSource: metrics-api
 # Beside the Kubernetes VPA: its admission controller's Lease as NAME or NAMESPACE/NAME, if flags rename or move it.
 upstreamLeases: []
+
+# SizingPolicies, each as its name and its spec. See docs/fleet.md. For example:
+#   shops:
+#     namespaceSelector: {matchLabels: {team: shop}}
+#     createVPAs: {updateMode: "Off"}
+sizingPolicies: {}
 
 # Kinds other than Kubernetes' own that a VPA may name, or that stand between it and its pods.
 customOwners:

@@ -47,7 +47,9 @@ class Reader {
         feed.handlers.changed(object);
         note_metadata(plural, object);
       });
-      judge(plural, listed.reply);
+      if (!feed.may_be_missing || listed.reply.status != 404) {
+        judge(plural, listed.reply);
+      }
     }
   }
 

@@ -6,6 +6,7 @@
 namespace snug::annotation {
 
 inline constexpr std::string_view algorithm = "snug.vpa/algorithm";
+inline constexpr std::string_view enrolled = "snug.vpa/enrolled";
 inline constexpr std::string_view following = "snug.vpa/following";
 inline constexpr std::string_view limits = "snug.vpa/limits";
 inline constexpr std::string_view min_history = "snug.vpa/min-history";

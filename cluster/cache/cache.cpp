@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/cache/enrolled.h"
 #include "platform/http/task.h"
 
 namespace snug {
@@ -62,7 +63,7 @@ Key owner_key(const std::string& ns, const OwnerRef& owner) {
 Cache::Cache()
     : pods([this](const Key& key, const Pod* before, const Pod* after) { pod_changed(key, before, after); }),
       vpas([this](const Key& key, const Vpa* before, const Vpa* after) { vpa_changed(key, before, after); },
-           [this](const Vpa* before, Vpa& after) { lost_annotations_.give_back(before, after, now()); }),
+           [this](const Vpa* before, Vpa& after) { mend(before, after); }),
       owners([this](const Key& key, const Owner* before, const Owner* after) { owner_changed(key, before, after); }),
       nodes([this](const Key& key, const Node*, const Node* after) { node_changed(key, after); }),
       limit_ranges([this](const Key& key, const auto*, const auto*) { limit_ranges_changed(key.ns); }),
@@ -71,12 +72,15 @@ Cache::Cache()
       hpas([this](const Key& key, const Hpa* before, const Hpa* after) {
         announce_above(key.ns, (after ? after : before)->target_ref);
       }),
-      namespaces([this](const Key& key, const auto*, const auto*) { announce_namespace(key.name); }),
+      namespaces(
+          [this](const Key& key, const auto* before, const auto* after) { namespace_changed(key, before, after); }),
       own_webhooks([this](const Key&, const auto* before, const auto* after) {
         if (!before || !after || *before != *after) {
           announce_namespace(own_namespace);
         }
-      }) {}
+      }),
+      sizing_policies(
+          [this](const Key&, const auto* before, const auto* after) { sizing_policy_changed(before, after); }) {}
 
 std::vector<OwnerRef> Cache::ancestors(const std::string& ns, const std::optional<OwnerRef>& nearest) const {
   std::vector<OwnerRef> chain;
@@ -122,12 +126,26 @@ void Cache::forget_casualties(Time time) {
   std::erase_if(casualties_, [&](const auto& entry) { return entry.second.noted < time; });
 }
 
+std::vector<const Vpa*> Cache::vpas_of(const std::string& ns, const OwnerRef& owner) const {
+  std::vector<const Vpa*> found;
+  for (const std::string& name : names_at(vpas_by_target_, owner_key(ns, owner))) {
+    found.push_back(vpas.find({.ns = ns, .name = name}));
+  }
+  return found;
+}
+
+std::vector<const Vpa*> Cache::vpas_just_below(const std::string& ns, const OwnerRef& owner) const {
+  std::vector<const Vpa*> found;
+  for (const std::string& name : names_at(owners_by_owner_, owner_key(ns, owner))) {
+    std::ranges::copy(vpas_of(ns, owners.find({.ns = ns, .name = name})->self), std::back_inserter(found));
+  }
+  return found;
+}
+
 std::vector<const Vpa*> Cache::vpas_above(const std::string& ns, const std::optional<OwnerRef>& nearest) const {
   std::vector<const Vpa*> found;
   for (const OwnerRef& ancestor : ancestors(ns, nearest)) {
-    for (const std::string& name : names_at(vpas_by_target_, owner_key(ns, ancestor))) {
-      found.push_back(vpas.find({.ns = ns, .name = name}));
-    }
+    std::ranges::copy(vpas_of(ns, ancestor), std::back_inserter(found));
   }
   return found;
 }
@@ -261,8 +279,15 @@ void Cache::vpa_changed(const Key& key, const Vpa* before, const Vpa* after) {
   move_in_index(vpas_by_target_, key, reference_of(before, &Vpa::target_ref), reference_of(after, &Vpa::target_ref));
   announce(key);
   // Another VPA may have won or lost the pods by it.
-  if (!before || !after || before->generation != after->generation) {
+  if (!before || !after || before->generation != after->generation || before->enrolled != after->enrolled) {
+    ++fleet_version;
     announce_above(key.ns, (after ? after : before)->target_ref);
+  }
+  // A list may bring it after the VPA that takes over from it.
+  if (!before && after && after->enrolled) {
+    for (const Vpa* heir : vpas_of(key.ns, after->target_ref)) {
+      mend_again(*heir);
+    }
   }
 }
 
@@ -282,8 +307,15 @@ void Cache::owner_changed(const Key& key, const Owner* before, const Owner* afte
   } else if (after->failed_create) {
     note_failed_create(key.ns, after->self, *after->failed_create);
   }
+  const Owner& owner = after ? *after : *before;
+  if (!before || !after || before->labels != after->labels || before->uid != after->uid) {
+    fleet_version += can_be_enrolled(owner.self) ? 1 : 0;
+    for (const Vpa* vpa : vpas_of(key.ns, owner.self)) {
+      mend_again(*vpa);
+    }
+  }
   announce_above(key.ns, from);
-  announce_above(key.ns, (after ? after : before)->self);
+  announce_above(key.ns, owner.self);
 }
 
 void Cache::node_changed(const Key& key, const Node* after) {

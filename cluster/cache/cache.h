@@ -11,6 +11,7 @@
 
 #include "cluster/cache/lost_annotations.h"
 #include "cluster/cache/store.h"
+#include "cluster/cache/stored_policy.h"
 #include "cluster/cache/traffic.h"
 #include "cluster/cache/webhook_reach.h"
 #include "model/constraints.h"
@@ -63,7 +64,11 @@ class Cache {
   Store<Hpa> hpas;
   Store<Namespace> namespaces;
   Store<std::vector<WebhookReach>> own_webhooks;  ///< This install's configuration, once it is known.
+  Store<StoredPolicy> sizing_policies;
   Traffic traffic;
+
+  /// Rises with each change to what the policies select, or to the VPAs that they create.
+  std::uint64_t fleet_version = 0;
 
   /// The namespace selector of each of upstream's webhooks that is alive.
   std::vector<Selector> upstream_namespaces;
@@ -97,6 +102,10 @@ class Cache {
   /// Drops the casualties that went before `time`.
   void forget_casualties(Time time);
 
+  /// The VPAs that name that owner; and those that name one that it owns.
+  std::vector<const Vpa*> vpas_of(const std::string& ns, const OwnerRef& owner) const;
+  std::vector<const Vpa*> vpas_just_below(const std::string& ns, const OwnerRef& owner) const;
+
   /// The VPAs that name `nearest` or any of its ancestors.
   std::vector<const Vpa*> vpas_above(const std::string& ns, const std::optional<OwnerRef>& nearest) const;
 
@@ -129,6 +138,10 @@ class Cache {
   void pod_changed(const Key& key, const Pod* before, const Pod* after);
   void vpa_changed(const Key& key, const Vpa* before, const Vpa* after);
   void owner_changed(const Key& key, const Owner* before, const Owner* after);
+  void namespace_changed(const Key& key, const Namespace* before, const Namespace* after);
+  void sizing_policy_changed(const StoredPolicy* before, const StoredPolicy* after);
+  void mend(const Vpa* before, Vpa& vpa);
+  void mend_again(const Vpa& vpa);
   void node_changed(const Key& key, const Node* after);
   void pdb_changed(const Pdb& pdb);
   void charge_node(const Pod& pod, int sign);

@@ -22,6 +22,7 @@ Quota decode_quota(Json quota);
 Pdb decode_pdb(Json pdb);
 Hpa decode_hpa(Json hpa);
 Namespace decode_namespace(Json ns);
+std::vector<Condition> decode_conditions(Json object);
 
 /// The items of a list carry no kind, so the caller names it.
 Owner decode_owner(Json object, std::string group, std::string kind);

@@ -105,6 +105,11 @@ Owner decode_owner(Json object, std::string group, std::string kind) {
   if (owner.self.kind != "ReplicaSet" || !owner.owner) {
     owner.selector = decode_selector(spec, pod_template, owner.self);
   }
+  if (!of_deployment) {
+    owner.uid = object["metadata"]["uid"].string();
+    owner.labels = decode_labels(object["metadata"]["labels"]);
+  }
+  owner.deleting = object["metadata"]["deletionTimestamp"].present();
   owner.update_revision = object["status"]["updateRevision"].string();
   owner.holds_back_template = holds_back_template(object);
   owner.finished =

@@ -1,5 +1,6 @@
 #include "cluster/cache/annotation.h"
 #include "cluster/cache/decode.h"
+#include "cluster/cache/enrolled.h"
 #include "cluster/cache/fields.h"
 #include "cluster/cache/following.h"
 #include "cluster/cache/records.h"
@@ -111,13 +112,6 @@ void read_status(Json status, Vpa& vpa) {
                                                        .upper_bound = decode_amounts(json["upperBound"]),
                                                        .uncapped_target = decode_amounts(json["uncappedTarget"])});
   }
-  for (const Json json : status["conditions"].items()) {
-    vpa.conditions.push_back({.type = json["type"].string(),
-                              .status = json["status"].string(),
-                              .reason = json["reason"].string(),
-                              .message = json["message"].string(),
-                              .changed = json["lastTransitionTime"].time().value_or(Time{})});
-  }
 }
 
 /// The server names a field's manager after the program that wrote it.
@@ -152,11 +146,13 @@ Vpa decode_vpa(Json json) {
           .resource_version = metadata["resourceVersion"].string(),
           .generation = metadata["generation"].integer().value_or(0),
           .created = metadata["creationTimestamp"].time().value_or(Time{}),
+          .enrolled = decode_enrolled(json),
           .paused_until = decode_pause(json)};
   vpa.problems = problems_of_vpa(json);
   read_spec(json["spec"], vpa);
   read_annotations(metadata["annotations"], vpa);
   read_status(json["status"], vpa);
+  vpa.conditions = decode_conditions(json);
   read_managers(metadata["managedFields"], vpa);
   if (vpa.observed &&
       (vpa.upstream_wrote || or_default_name(vpa.observed->recommender) != or_default_name(vpa.recommender))) {

@@ -57,6 +57,9 @@ std::vector<Feed> feeds_of(const Scope& scope, Cache& cache) {
   follow({.path = kube::path_of("v1", "", "nodes")}, cache.nodes, Decoder<Node>{decode_node});
   follow({.path = kube::path_of("v1", "", "namespaces"), .metadata_only = true}, cache.namespaces,
          Decoder<Namespace>{decode_namespace});
+  follow({.path = kube::path_of(sizing_policy_api, "", sizing_policy_plural)}, cache.sizing_policies,
+         Decoder<StoredPolicy>{decode_sizing_policy});
+  feeds.back().may_be_missing = true;
   return feeds;
 }
 
@@ -72,8 +75,12 @@ Feed event_feed(const Scope& scope, std::string field_selector, kube::ObjectHand
 Feeds::Feeds(const Executor& executor, const kube::Client& client, const Scope& scope, Cache& cache)
     : cache_(cache), custom_owners_(executor, client, scope, cache) {
   for (Feed& feed : feeds_of(scope, cache)) {
-    watches_.emplace_back(executor, client, feed.collection, std::move(feed.handlers),
-                          window_for(feed.collection.path));
+    if (feed.may_be_missing) {
+      optional_watches_.emplace_back(executor, client, feed.collection, std::move(feed.handlers));
+    } else {
+      watches_.emplace_back(executor, client, feed.collection, std::move(feed.handlers),
+                            window_for(feed.collection.path));
+    }
   }
 }
 
@@ -100,9 +107,14 @@ bool Feeds::synced() const {
   // Events tell what caused a kill, so the first plan waits for them. But snug also works if it may not read them.
   const auto tried = [](const kube::Watch& watch) { return watch.synced() || watch.last_error(); };
   return (!upstream_ || upstream_->synced()) && (!webhook_watch_ || tried(*webhook_watch_)) &&
-         std::ranges::all_of(event_watches_, tried) && std::ranges::all_of(watches_, &kube::Watch::synced);
+         std::ranges::all_of(event_watches_, tried) && std::ranges::all_of(watches_, &kube::Watch::synced) &&
+         std::ranges::all_of(optional_watches_, &kube::OptionalWatch::settled);
 }
-bool Feeds::fresh() const { return std::ranges::all_of(watches_, &kube::Watch::fresh); }
+
+bool Feeds::fresh() const {
+  return std::ranges::all_of(watches_, &kube::Watch::fresh) &&
+         std::ranges::all_of(optional_watches_, &kube::OptionalWatch::fresh);
+}
 
 std::optional<std::string> Feeds::problem() const {
   for (const kube::Watch& watch : watches_) {

@@ -8,6 +8,7 @@
 #include "cluster/cache/custom_owners.h"
 #include "cluster/cache/scope.h"
 #include "cluster/cache/upstream_probe.h"
+#include "cluster/kube/optional_watch.h"
 #include "cluster/kube/watch.h"
 
 namespace snug {
@@ -16,6 +17,7 @@ namespace snug {
 struct Feed {
   kube::Collection collection;
   kube::WatchHandlers handlers;
+  bool may_be_missing = false;  ///< Its CRD need not be installed.
 };
 
 /// All that the cache has, but for custom owners and Events.
@@ -53,6 +55,7 @@ class Feeds {
  private:
   Cache& cache_;
   std::list<kube::Watch> watches_;
+  std::list<kube::OptionalWatch> optional_watches_;
   std::list<kube::Watch> event_watches_;
   std::optional<kube::Watch> webhook_watch_;
   CustomOwners custom_owners_;

@@ -129,6 +129,18 @@ Json find_condition(Json object, std::string_view type) {
   return {};
 }
 
+std::vector<Condition> decode_conditions(Json object) {
+  std::vector<Condition> conditions;
+  for (const Json json : object["status"]["conditions"].items()) {
+    conditions.push_back({.type = json["type"].string(),
+                          .status = json["status"].string(),
+                          .reason = json["reason"].string(),
+                          .message = json["message"].string(),
+                          .changed = json["lastTransitionTime"].time().value_or(Time{})});
+  }
+  return conditions;
+}
+
 bool condition_holds(Json object, std::string_view type) {
   return find_condition(object, type)["status"].text() == "True";
 }

@@ -51,7 +51,8 @@ bool owner_has_yet_to_arrive(const Cache& cache, const Pod& pod) {
 }
 
 auto precedence_of(const Vpa* vpa) {
-  return std::tuple(vpa->mode == UpdateMode::off, !sizes_new_pods(*vpa), vpa->created, std::string_view(vpa->key.name));
+  return std::tuple(vpa->enrolled.has_value(), vpa->mode == UpdateMode::off, !sizes_new_pods(*vpa), vpa->created,
+                    std::string_view(vpa->key.name));
 }
 
 }  // namespace

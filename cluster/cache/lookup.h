@@ -9,9 +9,9 @@
 /// The questions about a pod that admission and the updater must answer alike.
 namespace snug {
 
-/// The one VPA that governs the pod, of those that name any of its ancestors: one that acts, before one that is Off
-/// but boosts, before one that is Off; then the oldest, then the first by name. A pod can arrive before its owner
-/// does; it is then matched by the target's selector.
+/// The one VPA that governs the pod, of those that name any of its ancestors: a person's before snug's; then one that
+/// acts, before one that is Off but boosts, before one that is Off; then the oldest, then the first by name. A pod can
+/// arrive before its owner does; it is then matched by the target's selector.
 const Vpa* vpa_for(const Cache& cache, const Pod& pod);
 
 /// Whether admission has anything to do for it.

@@ -1,5 +1,8 @@
 #include "cluster/cache/lost_annotations.h"
 
+#include "cluster/cache/enrolled.h"
+#include "model/sizing_policy.h"
+
 namespace snug {
 namespace {
 
@@ -27,6 +30,9 @@ void LostAnnotations::give_back(const Vpa* before, Vpa& vpa, Time now) {
 void LostAnnotations::note_deleted(const Vpa& vpa, Time now) {
   std::erase_if(deleted_, [&](const auto& entry) { return entry.second.until <= now; });
   if (vpa.record != WorkloadRecord{}) {
+    if (vpa.sizing_policy && vpa.sizing_policy->creates_vpas) {
+      deleted_[enrolled_key(vpa.key.ns, vpa.target_ref)] = {vpa.target_ref, vpa.record, now + deleted_vpa_remembered};
+    }
     deleted_[vpa.key] = {.target_ref = vpa.target_ref, .record = vpa.record, .until = now + deleted_vpa_remembered};
   }
 }

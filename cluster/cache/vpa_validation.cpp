@@ -214,7 +214,7 @@ class Validator {
     one_of(annotations.entry(annotation::algorithm), {"classic", "steady", "adaptive"});
     if (const Field limits = annotations.entry(annotation::limits);
         limits.json.present() && !parse_limit_rules(limits.json.text())) {
-      error(limits, limits.json.dump() + " is not Keep, Fit, Proportional, or a list such as cpu=Keep,memory=Fit");
+      error(limits, limits.json.dump() + " is not Keep, Fit, Proportional, or a list such as cpu=Remove,memory=Fit");
     }
     if (const Field history = annotations.entry(annotation::min_history);
         history.json.present() && !decode_duration(history.json.text())) {
@@ -225,7 +225,7 @@ class Validator {
       warn(pause, "is neither true, false nor a time such as 2026-01-02T15:04:05Z, so it pauses with no end");
     }
     const std::set known{annotation::algorithm, annotation::limits,   annotation::min_history, annotation::pause,
-                         annotation::following, annotation::observed, state_annotation};
+                         annotation::following, annotation::observed, annotation::enrolled,    state_annotation};
     for (const auto& [key, value] : annotations.json.members()) {
       if (key == annotation::skip || key == annotation::runtime) {
         warn(annotations.entry(key), "has no effect here; it belongs on the pod template");

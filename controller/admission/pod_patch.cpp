@@ -52,9 +52,11 @@ Notes patch_resources(JsonPatch& patch, const std::string& path, Json resources,
       if (amount && amount != (from.*side.amounts).of<U>()) {
         patch.add(fmt::format("{}/{}/{}", path, side.key, name_of(U::resource)), json_quote(to_string(*amount)));
         changed.push_back(fmt::format("{} {}", name_of(U::resource), side.word));
-      } else if (!amount && resources[side.key][name_of(U::resource)].present() &&
-                 (from.*side.amounts).of<U>() == U{}) {
+      } else if (!amount && resources[side.key][name_of(U::resource)].present() && (from.*side.amounts).of<U>()) {
         patch.remove(fmt::format("{}/{}/{}", path, side.key, name_of(U::resource)));
+        if (or_zero<U>(from.*side.amounts) > U{}) {
+          changed.push_back(fmt::format("{} {} removed", name_of(U::resource), side.word));
+        }
       }
     });
   }
@@ -97,7 +99,7 @@ Notes notes_on(const std::string& container, const Vpa& vpa, const NewPod& sizin
     }
   });
   for_each_resource([&]<Unit U>(U) {
-    if (to.limits != from.limits && !to.limits.of<U>()) {
+    if (to.limits != from.limits && !to.limits.of<U>() && or_zero<U>(from.limits) == U{}) {
       notes.push_back(fmt::format("{}: limit NOT set since originalLimit is nil or 0", name_of(U::resource)));
     } else if (to.limits.of<U>() == U::max()) {
       notes.push_back(

@@ -6,6 +6,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "cluster/kube/long_name.h"
 #include "platform/json/quote.h"
 #include "platform/json/time_text.h"
 #include "recommender/histogram.h"
@@ -270,15 +271,6 @@ nlohmann::json encode_annotations(const Checkpoint& checkpoint) {
   return {{annotation, json_text(history)}};
 }
 
-/// FNV-1a. It is part of stored names, so it must never change.
-std::uint64_t name_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char letter : text) {
-    hash = (hash ^ letter) * 0x100000001b3;
-  }
-  return hash;
-}
-
 nlohmann::json add(const char* path, nlohmann::json value) {
   return {{"op", "add"}, {"path", path}, {"value", std::move(value)}};
 }
@@ -303,17 +295,9 @@ StoredCheckpoint decode_checkpoint(Json object) {
 }
 
 std::string checkpoint_name(std::string_view vpa, std::string_view container, bool taken) {
-  constexpr std::size_t longest = 253;
   std::string name = fmt::format("{}-{}", vpa, container);
-  if (name.size() <= longest && !taken) {
-    return name;
-  }
-  const std::string suffix = fmt::format("-{:016x}", name_hash(fmt::format("{}/{}", vpa, container)));
-  name.resize(std::min(name.size(), longest - suffix.size()));
-  if (name.ends_with('.')) {  // No part of a name may begin with a dash.
-    name.pop_back();
-  }
-  return name + suffix;
+  const bool usable = name.size() <= kube::longest_name && !taken;
+  return usable ? name : kube::hashed_name(name, fmt::format("{}/{}", vpa, container));
 }
 
 std::string encode_checkpoint(const Key& vpa, const Checkpoint& checkpoint, Time now, bool name_taken) {

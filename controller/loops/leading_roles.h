@@ -36,6 +36,11 @@ class LeadingRoles {
   /// Evictions that waited for admission can go ahead.
   void admission_recovered() { updater_->look_at_all(); }
 
+  /// Only with the recommender.
+  bool has_taken_over(const Vpa& heir, const Vpa& enrolled) const {
+    return recommender_->has_taken_over(heir, enrolled);
+  }
+
   /// False if a loop has been stuck for long.
   bool alive() const;
 

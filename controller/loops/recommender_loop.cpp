@@ -162,6 +162,7 @@ Task<Next> RecommenderLoop::reconcile(Key key) {
     tracked->loaded = co_await load(key, *tracked);
     co_return Next{.failed = !tracked->loaded, .at = now()};
   }
+  take_over(*vpa, *tracked);
   if (past_ && vpa->problems.empty()) {
     tracked->past = past_->fill(key, {tracked, &tracked->history});
   }

@@ -53,9 +53,17 @@ class RecommenderLoop {
   /// What a dry run would have published.
   const Advice* unpublished(const Key& vpa) const;
 
+  /// Whether `heir` has all that is known under `enrolled` stored under its own name.
+  bool has_taken_over(const Vpa& heir, const Vpa& enrolled) const;
+
  private:
   struct Tracked : Kept {
     bool loaded = false;
+    std::string uid;  ///< These three describe the VPA as it last was, once its checkpoints are loaded.
+    OwnerRef target;
+    bool enrolled = false;
+    std::string heir_of;  ///< The UID of the VPA whose history it took over.
+    bool legacy_unsaved = false;
     std::string saved_for;  ///< The UID of the VPA at the last save.
     /// The containers of which the VPA came with word of a history, as one from a backup does.
     std::set<std::string> had_history;
@@ -73,6 +81,8 @@ class RecommenderLoop {
   std::shared_ptr<Tracked> track(const Key& vpa);
   void for_each_history_of(const Key& pod, const std::function<void(const Vpa&, const Pod&, Tracked&)>& visit);
   void observe(const Vpa& vpa, const Pod& pod, Tracked& tracked);
+  const Tracked* predecessor_of(const Vpa& vpa, bool is_new) const;
+  void take_over(const Vpa& vpa, Tracked& tracked);
 
   Task<Next> reconcile(Key key);
   Task<Written> yield_to_upstream(const Vpa& vpa);

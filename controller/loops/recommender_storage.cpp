@@ -40,6 +40,13 @@ Task<> RecommenderLoop::start() {
     }
   };
   const bool loaded = !options_.use_checkpoints || co_await checkpoints_.list(adopt_own);
+  // A person's VPA may be looked at before the one that it takes over from.
+  for (const auto& [key, tracked] : tracked_) {
+    if (const Vpa* vpa = context_.cache.vpas.find(key); vpa && vpa->enrolled) {
+      tracked->uid = vpa->uid;
+      tracked->enrolled = true;
+    }
+  }
   started_ = loaded && term == term_;
   next_collection_ = steady_now() + options_.checkpoints_gc_interval;
 }
@@ -60,7 +67,7 @@ Task<> RecommenderLoop::save(Key key, Tracked& tracked) {
   const Vpa* vpa = context_.cache.vpas.find(key);
   std::string uid = vpa ? vpa->uid : tracked.saved_for;
   // A VPA that was applied anew may have lost its checkpoints with their CRD, which leaves this the only copy.
-  const bool anew = !tracked.saved_for.empty() && tracked.saved_for != uid;
+  const bool anew = tracked.legacy_unsaved || (!tracked.saved_for.empty() && tracked.saved_for != uid);
   const bool may_be_restoring = vpa && now() < vpa->created + restore_lasts;
   bool saved = true;
   for (Checkpoint& checkpoint : anew ? tracked.history.save() : tracked.history.worth_saving(now())) {
@@ -77,6 +84,7 @@ Task<> RecommenderLoop::save(Key key, Tracked& tracked) {
   }
   if (saved || !anew) {
     tracked.saved_for = std::move(uid);
+    tracked.legacy_unsaved = false;
   }
 }
 

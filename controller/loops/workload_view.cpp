@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/cache/lookup.h"
+#include "cluster/cache/policy_lookup.h"
 
 namespace snug {
 namespace {
@@ -39,6 +40,7 @@ WorkloadView::WorkloadView(const Cache& cache, const Vpa& vpa, const Settings& f
               .hpas = lookup_.hpas,
               .cpu_peaks = usage.cpu_peaks_of(vpa.key, now),
               .failed_create = cache.failed_create_below(ns, vpa.target_ref),
+              .windows_open_at = windows_open_at(cache, vpa, now),
               .paused = lookup_.paused,
               .vpa_deleted = vpa.key == owner_key(ns, vpa.target_ref),
               .surroundings = [this](const Member& member) { return lookup_.surroundings_of(*member.pod); }};

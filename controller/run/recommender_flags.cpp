@@ -36,14 +36,15 @@ void declare_estimate(Flags& flags, EstimateSettings& settings) {
 void declare_limits_and_history(Flags& flags, Settings& settings) {
   flags.add({.names = "--limits",
              .help = "The limit rule for VPAs without snug.vpa/limits: Keep, Fit, Proportional, or one for each "
-                     "resource, as in cpu=Keep,memory=Fit. Unset: Keep, but Proportional for classic and for another "
+                     "resource, as in cpu=Keep,memory=Fit. CPU may also have Remove. Unset: Keep, but Proportional for "
+                     "classic and for another "
                      "recommender's targets",
              .type = "RULES",
              .set = [&settings](const std::string& text) {
                const std::optional<LimitRules> rules = parse_limit_rules(text);
                if (!rules) {
-                 throw std::invalid_argument(
-                     fmt::format("\"{}\" is not Keep, Fit, Proportional, or a list such as cpu=Keep,memory=Fit", text));
+                 throw std::invalid_argument(fmt::format(
+                     "\"{}\" is not Keep, Fit, Proportional, or a list such as cpu=Remove,memory=Fit", text));
                }
                settings.limits = *rules;
              }});

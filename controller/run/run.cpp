@@ -8,6 +8,7 @@
 #include "cluster/usage/options.h"
 #include "controller/admission/admission.h"
 #include "controller/admission/lease.h"
+#include "controller/fleet/enrolment.h"
 #include "controller/loops/preflight.h"
 #include "controller/run/run_options.h"
 #include "platform/http/server.h"
@@ -62,6 +63,11 @@ class Controller {
       feeds_.watch_events(executor, client, options.scope);
       auto source = make_usage_source(client, options.usage, options.leading.recommender.history.container_label);
       leading_.emplace(context_, options.leading, std::move(source), [this] { return admission_status_->works(); });
+    }
+    if (options.leading.recommend) {
+      enrolment_.emplace(context_, options.leading.recommender.name, [this](const Vpa& heir, const Vpa& enrolled) {
+        return leading_->has_taken_over(heir, enrolled);
+      });
     }
     if (options.leading.update) {
       admission_status_.emplace(executor, client, options.admission, [this] { leading_->admission_recovered(); });
@@ -139,6 +145,7 @@ class Controller {
   kube::Leader leader_;
   Context context_;
   std::optional<LeadingRoles> leading_;
+  std::optional<fleet::Enrolment> enrolment_;
   std::optional<AdmissionStatus> admission_status_;
   std::optional<Admission> admission_;
   http::Server status_server_;

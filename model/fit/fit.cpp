@@ -167,7 +167,11 @@ Fit fit_new(const Aims& aims, const Terms& terms, const Surroundings& surroundin
   for (Container& container : fresh.containers) {
     container.resources = with_defaults(template_of(container, terms).size, terms.limit_ranges);
   }
-  return fitting::settle(std::move(fresh), {aims, terms, surroundings, nullptr});
+  const fitting::Inputs in{aims, terms, surroundings, nullptr};
+  const std::vector<Cut> limits_kept = fitting::remove_cpu_limits(fresh, in);
+  Fit fit = fitting::settle(std::move(fresh), in);
+  fit.cuts.insert(fit.cuts.end(), limits_kept.begin(), limits_kept.end());
+  return fit;
 }
 
 Fit fit_running(const Ask& ask, const Terms& terms, const Surroundings& surroundings) {

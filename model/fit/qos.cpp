@@ -8,17 +8,6 @@ namespace {
 
 constexpr Totals smallest_step{1_m, 1_Mi};
 
-/// A new pod's class is judged as admission sees it, before any container is injected.
-Qos class_of(const Pod& pod, const Inputs& in) {
-  const auto unseen = [&](const Container& each) { return !admission_sees(each, in.terms.pod_template); };
-  if (in.running() || std::ranges::none_of(pod.containers, unseen)) {
-    return qos_of(pod);
-  }
-  Pod seen = pod;
-  std::erase_if(seen.containers, unseen);
-  return qos_of(seen);
-}
-
 Qos class_to_keep(const Draft& draft) {
   return class_of(draft.in.running() ? draft.in.terms.pod : draft.before, draft.in);
 }
@@ -29,6 +18,16 @@ bool must_stay(const Draft& draft, Qos qos) {
 }
 
 }  // namespace
+
+Qos class_of(const Pod& pod, const Inputs& in) {
+  const auto unseen = [&](const Container& each) { return !admission_sees(each, in.terms.pod_template); };
+  if (in.running() || std::ranges::none_of(pod.containers, unseen)) {
+    return qos_of(pod);
+  }
+  Pod seen = pod;
+  std::erase_if(seen.containers, unseen);
+  return qos_of(seen);
+}
 
 void stay_guaranteed(Draft& draft) {
   if (!must_stay(draft, Qos::guaranteed)) {

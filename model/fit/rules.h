@@ -23,6 +23,11 @@ void put_limits_with_requests(Draft& draft);
 /// Only where nobody chose `Proportional`.
 void report_limits_below_template(Draft& draft);
 
+// removal.cpp
+
+/// Takes the CPU limits out of a new pod, and says which of them stay.
+std::vector<Cut> remove_cpu_limits(Pod& pod, const Inputs& in);
+
 // safe_limits.cpp
 
 void keep_limit_safe(Draft& draft, Slot<Millicores>& slot);
@@ -32,6 +37,8 @@ std::optional<Cut> harm_of_defaults(const Pod& resized, const Inputs& in);
 
 // qos.cpp
 
+/// A new pod's class is judged as admission sees it, before any container is injected.
+Qos class_of(const Pod& pod, const Inputs& in);
 void stay_guaranteed(Draft& draft);
 void stay_burstable(Draft& draft);
 bool changes_class(const Draft& draft);

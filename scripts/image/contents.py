@@ -13,6 +13,7 @@ SBOM = "/usr/share/doc/snug/sbom.spdx.json"
 SETTINGS: dict[str, Any] = {"User": "65534:65534", "Entrypoint": ["/usr/bin/snug"], "Cmd": ["run"]}
 
 _ROOTS = "/etc/ssl/certs/ca-certificates.crt"
+_ZONES = "/usr/share/zoneinfo"
 # Header-only libraries leave no trace that ldd could find.
 _COMPILED_IN = ("boost/asio.hpp", "CLI/CLI.hpp", "nlohmann/json.hpp")
 
@@ -28,7 +29,7 @@ def version_of(binary: Path) -> str:
 
 def collect(binary: Path, version: str, created: int) -> dict[str, File]:
     libraries = debian.libraries_of(binary)
-    shipped = {*debian.owners_of(libraries), debian.package("ca-certificates")}
+    shipped = {*debian.owners_of(libraries), debian.package("ca-certificates"), debian.package("tzdata")}
     compiled_in = debian.owners_of(Path("/usr/include", header) for header in _COMPILED_IN)
     program = _stripped(binary)
     return {
@@ -36,6 +37,7 @@ def collect(binary: Path, version: str, created: int) -> dict[str, File]:
         **{str(library): File(library.read_bytes(), executable=True) for library in libraries},
         **_system_files(),
         **_public_roots(),
+        **_time_zones(),
         **_licences(shipped | compiled_in),
         # Vulnerability scanners look here in an image that has no dpkg.
         **{f"/var/lib/dpkg/status.d/{package.name}": File(package.status.encode()) for package in shipped},
@@ -65,6 +67,15 @@ def _public_roots() -> dict[str, File]:
     return {
         _ROOTS: File(b"".join(root.read_bytes().rstrip() + b"\n" for root in roots)),
         "/usr/lib/ssl/cert.pem": File(link=_ROOTS),
+    }
+
+
+def _time_zones() -> dict[str, File]:
+    """For disruption windows. Names in lower case are tables, copies, or this system's own zone."""
+    return {
+        str(file): File(file.read_bytes())
+        for file in debian.files_of("tzdata")
+        if file.is_file() and file.is_relative_to(_ZONES) and file.relative_to(_ZONES).parts[0][0].isupper()
     }
 
 

@@ -217,7 +217,7 @@ def test_a_plain_copy_and_a_package_of_the_chart_have_the_projects_crds(tmp_path
 
     assert files(copy / "crds") == files(REPOSITORY / "crds"), "copy crds/ to charts/snug/crds/"
     for chart in (copy, package):
-        assert run([program("helm"), "template", "--include-crds", chart]).count("kind: CustomResourceDefinition") == 2
+        assert run([program("helm"), "template", "--include-crds", chart]).count("kind: CustomResourceDefinition") == 3
 
 
 @pytest.mark.parametrize(

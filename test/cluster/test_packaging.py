@@ -68,7 +68,7 @@ def check_installation(prefix):
     assert all(prefix in path.resolve().parents for path in prefix.rglob("*"))
     assert str(REPOSITORY) not in run(["readelf", "--dynamic", prefix / "bin/snug"])
     rendered = run([program("helm"), "template", "--include-crds", prefix / "share/snug/chart"])
-    assert rendered.count("kind: CustomResourceDefinition") == 2 and "kind: Deployment" in rendered
+    assert rendered.count("kind: CustomResourceDefinition") == 3 and "kind: Deployment" in rendered
 
 
 def test_the_image_runs_on_its_own_libraries_lists_them_and_equals_the_dockerfiles(tmp_path):
@@ -152,4 +152,4 @@ def test_a_clone_has_every_input_of_the_build_and_of_the_chart(tmp_path):
     for file in [*sources, *clone.rglob("*.h")]:
         for header in re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE):
             assert (clone / header).exists() or (file.parent / header).exists(), f"{file} needs {header}"
-    assert run([program("helm"), "show", "crds", clone / "charts/snug"]).count("kind: CustomResourceDefinition") == 2
+    assert run([program("helm"), "show", "crds", clone / "charts/snug"]).count("kind: CustomResourceDefinition") == 3

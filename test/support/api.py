@@ -36,13 +36,14 @@ _KINDS_BY_VERSION = {
     "rbac.authorization.k8s.io/v1": "Role RoleBinding ClusterRole ClusterRoleBinding",
     "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration ValidatingAdmissionPolicy "
     "ValidatingAdmissionPolicyBinding",
+    "snug.vpa/v1alpha1": "SizingPolicy",
     "apiextensions.k8s.io/v1": "CustomResourceDefinition",
     "apiregistration.k8s.io/v1": "APIService",
 }
 _VERSIONS = {kind: version for version, kinds in _KINDS_BY_VERSION.items() for kind in kinds.split()}
 CLUSTER_SCOPED = frozenset(
     "Node Namespace RuntimeClass PriorityClass ClusterRole ClusterRoleBinding MutatingWebhookConfiguration "
-    "CustomResourceDefinition APIService ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding".split()
+    "CustomResourceDefinition APIService ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding SizingPolicy".split()
 )
 
 

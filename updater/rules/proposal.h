@@ -55,8 +55,8 @@ std::optional<Reason> may_not_shrink(const View& view, const PodView& pod);
 /// A pod that is starting with a boost is not disrupted for its size.
 bool is_still_boosting(const View& view, const PodView& pod, Remarks& remarks);
 
-/// Whether the pod may be disrupted at all, whatever the budget.
-bool may_disrupt(const View& view, const PodView& pod, Remarks& remarks);
+/// Whether the pod may be disrupted at all to get those sizes, whatever the budget.
+bool may_disrupt(const View& view, const PodView& pod, const Sizes& to, Remarks& remarks);
 
 /// Each adds the resize to `proposal`, or says there why not.
 Proposal resize_freely(const View& view, const PodView& pod, Changes changes, Reason reason, Proposal proposal = {});

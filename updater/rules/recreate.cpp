@@ -105,7 +105,7 @@ bool may_evict(const View& view, const PodView& pod, const Sizes& from, const Si
                       .goes_alone = !is_proven(view, to),
                       .replacements = room_for_replacements(view, pod, from, to, proposal)};
     // Creation times are whole seconds, and the replacement must have a later one.
-    return proposal.claim.replacements > 0 && may_disrupt(view, pod, proposal) &&
+    return proposal.claim.replacements > 0 && may_disrupt(view, pod, to, proposal) &&
            (view.newest_pod != view.now || !proposal.waits(view.now, view.now + 1s));
   }
   return false;

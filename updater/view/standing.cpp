@@ -7,6 +7,7 @@
 #include "model/quantity.h"
 #include "model/resize_cost.h"
 #include "model/sizes.h"
+#include "model/sizing_policy.h"
 #include "updater/view/steps.h"
 #include "updater/view/worth.h"
 
@@ -79,14 +80,26 @@ std::optional<Cut> limit_below_template(const View& view, const PodView& pod) {
   return cut;
 }
 
+std::optional<Cut> cut_in_replacement(const View& view, const PodView& pod, Reason reason) {
+  const std::vector<Cut> cuts = fit_new_pod(terms_of(view, pod), surroundings_of(view, pod)).cuts;
+  const auto found = std::ranges::find(cuts, reason, &Cut::reason);
+  return found == cuts.end() ? std::nullopt : std::optional(*found);
+}
+
 /// Where no resize is ever fitted, the pod's replacement shows what its class wastes.
 std::optional<Cut> guaranteed_waste(const View& view, const PodView& pod) {
-  if (qos_of(pod.pod) != Qos::guaranteed) {
-    return std::nullopt;
+  return qos_of(pod.pod) == Qos::guaranteed ? cut_in_replacement(view, pod, Reason::guaranteed_waste) : std::nullopt;
+}
+
+void report_sizing_policy(const View& view, Remarks& remarks) {
+  if (const auto& policy = view.vpa.sizing_policy; policy && !policy->problems.empty()) {
+    remarks.hold(Reason::sizing_policy_invalid, policy->name + ": " + policy->problems.front());
   }
-  const std::vector<Cut> cuts = fit_new_pod(terms_of(view, pod), surroundings_of(view, pod)).cuts;
-  const auto waste = std::ranges::find(cuts, Reason::guaranteed_waste, &Cut::reason);
-  return waste == cuts.end() ? std::nullopt : std::optional(*waste);
+  if (view.workload.settings.limit_rules.cpu == LimitRule::remove && !view.pods.empty()) {
+    if (const auto kept = cut_in_replacement(view, view.pods.front(), Reason::limit_not_removed)) {
+      remarks.hold(*kept);
+    }
+  }
 }
 
 void report_distance(const View& view, Remarks& remarks) {
@@ -112,6 +125,7 @@ Remarks standing_holds(const View& view) {
   if (view.vpa.mode == UpdateMode::off || !view.vpa.problems.empty()) {
     return remarks;
   }
+  report_sizing_policy(view, remarks);
   for (const PodView& pod : view.pods) {
     if (const auto cut = limit_below_template(view, pod)) {
       remarks.hold(*cut);

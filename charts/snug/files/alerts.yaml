@@ -54,7 +54,7 @@ groups:
       - alert: SnugWorkloadsNeedAttention
         expr: >-
           max by (namespace, job, reason) (snug_workloads_held{job="snug",
-          reason=~"AdmissionDown|ReplacementUnchanged|LeakSuspected|PDBForbidden|StateUnreadable"}) > 0
+          reason=~"AdmissionDown|ReplacementUnchanged|LeakSuspected|PDBForbidden|StateUnreadable|SizingPolicyInvalid"}) > 0
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -5,6 +5,10 @@
 {{- $ := first . }}
 {{- $c := last . }}
 - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
+- {apiGroups: [snug.vpa], resources: [sizingpolicies], verbs: [list, watch]}
+{{- if and (has "recommender" $c.roles) (not $.Values.dryRun) }}
+- {apiGroups: [snug.vpa], resources: [sizingpolicies/status], verbs: [patch]}
+{{- end }}
 {{- if and (eq $.Values.usageSource "kubelet") (without $c.roles "admission") }}
 - {apiGroups: [""], resources: [nodes, nodes/metrics], verbs: [get]}
 {{- end }}
@@ -68,6 +72,8 @@
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get, list, watch]}
 {{- if $writes }}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [create, patch, delete]}
+{{- /* For a SizingPolicy's createVPAs. snug deletes only a VPA of its own, once a person's has taken over. */}}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [create, delete]}
 {{- end }}
 {{- end }}
 

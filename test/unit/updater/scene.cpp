@@ -145,6 +145,7 @@ Plan plan(const Scene& scene, Time now, const Budget& budget) {
                 .hpas = scene.hpas,
                 .cpu_peaks = {{"app", scene.cpu_peak}},
                 .failed_create = scene.failed_create,
+                .windows_open_at = scene.windows_open_at,
                 .paused = scene.vpa.paused_until > now,
                 .vpa_deleted = scene.vpa_deleted,
                 .surroundings = [&](const Member& member) {

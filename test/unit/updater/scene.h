@@ -24,6 +24,7 @@ struct Scene : Fluent<Scene> {
   std::vector<Hpa> hpas;
   Settings flags;
   UpdaterSettings settings;
+  Time windows_open_at;
   bool vpa_deleted = false;
 
   template <Unit... U>
