@@ -17,7 +17,7 @@ CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h')
 TYPED_PYTHON_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.py' ! -name 'test_*.py')
 
 .PHONY: build image package test-node setup configure test test-unit test-cluster test-sanitize test-compat
-.PHONY: bench bench-burst bench-oom bench-pass bench-recorded fuzz demo lint format clean
+.PHONY: bench bench-burst bench-enrolment bench-oom bench-pass bench-recorded fuzz demo lint format clean
 .NOTPARALLEL:
 
 build: configure
@@ -67,6 +67,9 @@ bench: setup build
 
 bench-burst: setup build
 	PYTHONPATH=test $(PYTHON) -m bench.burst $(ARGS)
+
+bench-enrolment: setup build
+	PYTHONPATH=test $(PYTHON) -m bench.enrolment $(ARGS)
 
 bench-oom: setup build
 	PYTHONPATH=test $(PYTHON) -m bench.oom_raise $(ARGS)

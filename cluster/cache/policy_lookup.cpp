@@ -34,7 +34,7 @@ Time windows_open_at(const Cache& cache, const Vpa& vpa, Time now) {
       }
     }
   }
-  return at;
+  return at > now ? at : Time{};
 }
 
 }  // namespace snug

@@ -12,7 +12,7 @@ namespace snug {
 std::shared_ptr<const SizingPolicy> sizing_policy_for(const Cache& cache, const std::string& ns,
                                                       const OwnerRef& workload);
 
-/// When the VPA's pods may next be restarted or evicted: `now`, a later time, or `Time::max()` for never.
+/// When the VPA's pods may next be restarted or evicted: `Time{}` if they may now, and `Time::max()` for never.
 Time windows_open_at(const Cache& cache, const Vpa& vpa, Time now);
 
 }  // namespace snug

@@ -51,24 +51,25 @@ def below(owner: Json, labels: Json) -> Json:
     return {"namespace": owner["metadata"]["namespace"], "labels": labels, "ownerReferences": references}
 
 
-def _create_workload(cluster: Cluster, index: int) -> None:
+def _create_workload(cluster: Cluster, index: int, pods: int, with_vpa: bool) -> None:
     api, name = cluster.api, workload_name(index)
     here = {"namespace": namespace_name(index)}
-    body = manifests.workload("Deployment", name, REPLICAS, _template(name, 2))
+    body = manifests.workload("Deployment", name, pods, _template(name, 2))
     deployment = api.create({**body, "metadata": {"name": name, **here}})
     api.patch(f"{path_to(deployment)}/status", {"status": {"observedGeneration": 1}})
-    for revision, replicas in enumerate((0, 0, REPLICAS)):
+    for revision, replicas in enumerate((0, 0, pods)):
         digest = hashlib.sha256(f"{revision}".encode()).hexdigest()[:10]
         template = _template(name, revision, {"pod-template-hash": digest})
         labels = template["metadata"]["labels"]
         spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}
         owner = api.create(manifest("ReplicaSet", f"{name}-{digest}", metadata=below(deployment, labels), spec=spec))
-    for replica in range(REPLICAS):
+    for replica in range(pods):
         spec = {**template["spec"], "nodeName": node_name(index)}
         api.create(manifest("Pod", f"{name}-{digest}-pod{replica:02}", metadata=below(owner, labels), spec=spec))
     target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}
     spec = {"targetRef": target, "updatePolicy": {"updateMode": "InPlaceOrRecreate"}}
-    api.create(manifest("VerticalPodAutoscaler", name, metadata=here, spec=spec))
+    if with_vpa:
+        api.create(manifest("VerticalPodAutoscaler", name, metadata=here, spec=spec))
 
 
 def _pods_up(cluster: Cluster) -> int:
@@ -76,8 +77,8 @@ def _pods_up(cluster: Cluster) -> int:
 
 
 @contextmanager
-def loaded_cluster(folder: Path, pods: int) -> Iterator[Cluster]:
-    workloads = pods // REPLICAS
+def loaded_cluster(folder: Path, pods: int, replicas: int = REPLICAS, vpas: bool = True) -> Iterator[Cluster]:
+    workloads = pods // replicas
     controllers = ["--controllers=serviceaccount,root-ca-cert-publisher"]
     with local_cluster(folder, nodes=(), controller_manager_flags=controllers) as plane:
         cluster = plane.cluster
@@ -90,8 +91,8 @@ def loaded_cluster(folder: Path, pods: int) -> Iterator[Cluster]:
             for node in range(index, index + WORKLOADS_PER_NAMESPACE, WORKLOADS_PER_NODE):
                 namespace.behave(node_name(node), cpu=cpu, memory="400Mi", allocates_after=0)
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda index: _create_workload(cluster, index), range(workloads)))
-        eventually(lambda: _pods_up(cluster) == workloads * REPLICAS, timeout=1800)
+            list(pool.map(lambda index: _create_workload(cluster, index, replicas, vpas), range(workloads)))
+        eventually(lambda: _pods_up(cluster) == workloads * replicas, timeout=1800)
         yield cluster
 
 

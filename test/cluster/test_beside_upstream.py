@@ -4,6 +4,7 @@ from datetime import datetime, timedelta, timezone
 
 from support.api import manifest
 from support.manifests import container
+from support.policies import modes, sizing_policy
 from support.snug import Snug
 from support.updating import SHORT_CANARY
 from support.waiting import consistently, eventually
@@ -123,3 +124,20 @@ def test_a_dry_run_writes_nothing_and_lists_what_would_differ(ns, new_namespace,
     eventually(lambda: snug.logs(msg="would resize") and snug.metric("snug_actions_total", action="resize") > 0)
     snug.stop()
     assert [each for each in snug.requests() if each.verb not in ("get", "list", "watch") and not each.dry_run] == []
+
+
+def test_a_policy_creates_its_vpas_in_mode_off_while_upstream_would_act_on_them(ns, new_namespace, snug):
+    lease = install_upstream(home=new_namespace(), covers=ns)
+    ns.workload("web")
+    policy = sizing_policy(ns, createVPAs={"updateMode": "Recreate"})
+    snug.start()
+
+    def blocked():
+        lease.patch({"spec": renewed(0)})
+        return "upstream's autoscaler acts" in policy.condition("Enrolled").get("message", "")
+
+    eventually(blocked)
+    assert modes(ns) == {"web-deployment-snug": "Off"}
+
+    lease.delete()
+    eventually(lambda: modes(ns) == {"web-deployment-snug": "Recreate"})
