@@ -57,7 +57,8 @@ rbac:
 ## The pods
 
 # true: one Deployment and ServiceAccount per role. Each setting of this section may then be repeated under a role.
-splitRoles: false
+# If unset, it is true when one is.
+splitRoles:
 
 replicas: 2
 revisionHistoryLimit: 10
@@ -212,3 +213,6 @@ grafanaDashboard:
   labels:
     grafana_dashboard: "1"
   annotations: {}
+
+# Objects to install with the release, each a map or a string, and each a template.
+extraObjects: []

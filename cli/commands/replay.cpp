@@ -161,6 +161,10 @@ int run(Options& options) {
   const std::vector<Result> results = replay_all(std::move(inputs), options.rules);
 
   for (const Result& result : results) {
+    if (const Trace& trace = result.trace; trace.gaps > 0) {
+      fmt::print(stderr, "snug: {} lacks CPU or memory in {} of {} rows, which are skipped\n", trace.name, trace.gaps,
+                 trace.gaps + trace.rows.size());
+    }
     if (result.runs.front().score.series == 0) {
       fmt::print(stderr, "snug: {} ends within the {} of --warm-up, so it is not scored\n", result.trace.name,
                  to_string(options.rules.warm_up));

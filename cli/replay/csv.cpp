@@ -5,6 +5,8 @@
 namespace snug::replay {
 namespace {
 
+constexpr std::size_t most_fields = 10'000;
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00a0";
   while (text.starts_with(' ') || text.starts_with('\t') || text.starts_with(no_break_space)) {
@@ -32,6 +34,9 @@ bool CsvReader::next() {
     line_ = next_line_++;
     fields_.assign(1, take_field());
     while (rest_.starts_with(delimiter_)) {
+      if (fields_.size() == most_fields) {
+        throw LineError(line_, "the row has over 10,000 fields");
+      }
       rest_.remove_prefix(1);
       fields_.push_back(take_field());
     }

@@ -20,7 +20,7 @@ class CsvReader {
  public:
   CsvReader(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
 
-  /// False at the end. Throws `LineError` on a quotation that never ends.
+  /// False at the end. Throws `LineError` on a quotation that never ends, or a record with too many fields.
   bool next();
 
   /// Without the quotes and spaces around them. Doubled quotes stay doubled.

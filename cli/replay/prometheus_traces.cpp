@@ -34,6 +34,8 @@ std::vector<Trace> busiest_pod_traces(const PastUsage& usage, const std::string&
     for (const auto& [at, used] : most) {
       if (used.cpu && used.memory) {
         trace.rows.push_back({.at = at, .cores = units_of(*used.cpu) / 1000, .bytes = units_of(*used.memory)});
+      } else {
+        ++trace.gaps;
       }
     }
     if (!trace.rows.empty()) {

@@ -90,8 +90,9 @@ std::string as_json(std::span<const Result> results, const Rules& rules) {
   std::vector<std::string> series;
   for (const Result& result : results) {
     const Trace& trace = result.trace;
-    series.push_back(fmt::format(R"({{"source": {}, "name": {}, "rows": {}, {}}})", json_quote(trace.source),
-                                 json_quote(trace.name), trace.rows.size(), json_of(scores_of(result))));
+    series.push_back(fmt::format(R"({{"source": {}, "name": {}, "rows": {}, "gaps": {}, {}}})",
+                                 json_quote(trace.source), json_quote(trace.name), trace.rows.size(), trace.gaps,
+                                 json_of(scores_of(result))));
   }
   return fmt::format("{{\n  \"mode\": \"{}\",\n  \"sources\": [\n    {}\n  ],\n  \"series\": [\n    {}\n  ]\n}}\n",
                      name_of(rules.mode), fmt::join(sources, ",\n    "), fmt::join(series, ",\n    "));

@@ -21,6 +21,7 @@ struct Trace {
   std::string source;  ///< Traces of one source are scored together.
   std::string name;
   std::vector<Row> rows;  ///< In the order given, which need not be that of time.
+  std::size_t gaps = 0;   ///< Rows that were skipped, since they lack CPU or memory.
 };
 
 /// The rows by time, each time once.

@@ -10,8 +10,8 @@
 
 namespace snug::replay {
 
-/// Reads CSV with a time, a CPU and a memory column. Throws `LineError`.
-std::vector<Row> parse_rows(std::string_view text);
+/// Reads CSV with a time, a CPU and a memory column. The trace has no name. Throws `LineError`.
+Trace parse_trace(std::string_view text);
 
 /// The file may be gzipped. What this throws names the file, the line and the cause.
 Trace read_trace(const std::filesystem::path& file);

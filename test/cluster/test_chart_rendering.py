@@ -77,7 +77,7 @@ def test_external_metrics_are_named_in_the_extra_arguments(tmp_path):
 
 def test_the_values_agree_with_the_flags_that_they_set():
     values = yaml.safe_load((CHART / "values.yaml").read_text())
-    schema = json.loads((CHART / "values.schema.json").read_text())["properties"]
+    schema = json.loads((CHART / "values.schema.json").read_text())["definitions"]["values"]["properties"]
     declared = re.findall(r"^  (--[\w-]+) ([^\s=]+)=?(\S*)", run([BINARY, "run", "--help"]), re.MULTILINE)
     choices = {flag: kind.split("|") for flag, kind, _ in declared}
     defaults = {flag: default for flag, _, default in declared}
@@ -229,7 +229,7 @@ def test_a_plain_copy_and_a_package_of_the_chart_have_the_projects_crds(tmp_path
         ({"limits": "Remove"}, "limits"),
         ({"minHistory": "24"}, "minHistory"),
         ({"customOwners": [{"apiGroup": "example.com", "resources": ["*"]}]}, "customOwners"),
-        ({"updater": {"replicas": 3}}, "updater.replicas needs splitRoles=true"),
+        ({"splitRoles": False, "updater": {"replicas": 3}}, "updater.replicas needs splitRoles=true"),
         ({"leaderElection": {"enabled": False}}, "needs replicas=1"),
         ({"vpaObjectNamespace": "a", "ignoredVpaObjectNamespaces": ["b"]}, "set only one of vpaObjectNamespace"),
         ({"admissionController": {**SUPPLIED, **CERT_MANAGER}}, "set only one of certManager.enabled and tls.create"),

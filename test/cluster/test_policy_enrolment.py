@@ -32,7 +32,9 @@ def checkpoints(ns):
 def test_each_selected_workload_without_a_vpa_gets_one_that_it_owns(ns, snug):
     kinds = ("Deployment", "StatefulSet", "DaemonSet", "CronJob")
     workloads = [ns.workload("web", kind=kind, replicas=1, wait=False) for kind in kinds]
-    longest = ns.create(manifests.workload("Deployment", "long", 0, ns.template("long")) | {"metadata": {"name": "x" * 253}})
+    longest = ns.create(
+        manifests.workload("Deployment", "long", 0, ns.template("long")) | {"metadata": {"name": "x" * 253}}
+    )
     idle(ns, "job", kind="Job")
     idle(ns, "db").patch({"metadata": {"labels": {"tier": "db"}}})
     ns.vpa(idle(ns, "own"), "Initial")
@@ -59,7 +61,9 @@ def test_each_selected_workload_without_a_vpa_gets_one_that_it_owns(ns, snug):
 def test_a_vpa_that_is_no_longer_selected_turns_off_and_keeps_its_history(ns, snug):
     web = ns.workload("web", LARGE, behaviour=QUIET)
     give_history(ns, enrolled_name(web), A_WEEK, **QUIET)
-    policy = sizing_policy(ns, workloadSelector={"matchExpressions": [{"key": "hold", "operator": "DoesNotExist"}]}, createVPAs=ACTING)
+    policy = sizing_policy(
+        ns, workloadSelector={"matchExpressions": [{"key": "hold", "operator": "DoesNotExist"}]}, createVPAs=ACTING
+    )
     snug.start(*QUICK_ROUNDS)
     vpa = enrolled_vpa(web)
     eventually(lambda: max(memories(web)) < Gi)
@@ -135,7 +139,11 @@ def test_what_people_have_written_is_left_alone_and_named(ns, snug):
     enrolled_vpa(by_hand).patch({"spec": {"updatePolicy": {"updateMode": "Off"}}})
     policy.patch({"spec": {"createVPAs": ACTING}})
 
-    wanted = {enrolled_name(by_hand): "Off", enrolled_name(blocked): "Initial", enrolled_name(free): "InPlaceOrRecreate"}
+    wanted = {
+        enrolled_name(by_hand): "Off",
+        enrolled_name(blocked): "Initial",
+        enrolled_name(free): "InPlaceOrRecreate",
+    }
     eventually(lambda: status_of(policy)["waiting"] == 0 and modes(ns) == wanted)
     message = policy.condition("Enrolled")["message"]
     assert f"would use: {ns.name}/blocked." in message and f"by hand stays: {ns.name}/by-hand." in message

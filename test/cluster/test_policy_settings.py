@@ -94,7 +94,9 @@ def test_a_window_that_cannot_be_read_is_shut_and_stops_no_other_policy(ns, snug
     web, other = ns.workload("web"), ns.workload("other")
     web.patch({"metadata": {"labels": {"tier": "web"}}})
     # The API server takes this for the zone of its own machine.
-    wrong = sizing_policy(ns, "a", workloadSelector={"matchLabels": {"tier": "web"}}, disruptionWindows=[{"timeZone": "Local"}])
+    wrong = sizing_policy(
+        ns, "a", workloadSelector={"matchLabels": {"tier": "web"}}, disruptionWindows=[{"timeZone": "Local"}]
+    )
     sizing_policy(ns, "b", createVPAs={})
     vpa = ns.vpa(web, "Recreate", spec=OTHER_RECOMMENDER)
     vpa.recommend(memory="256Mi")

@@ -184,6 +184,14 @@ def test_a_file_as_people_export_it_gives_the_same_result(tmp_path):
         "milliseconds": as_csv(rows, spell=lambda t, c, m: (t * 1000, c, f"{m:.12e}")),
         "quantities": as_csv(rows, spell=lambda t, c, m: (t, f"{round(c * 1000)}m", f"{m / Gi}Gi")),
         "units-in-header": as_csv(rows, "time\tcpu\tMemory (MiB)", lambda t, c, m: (t, c, m // Mi), "\t"),
+        "row-of-units": as_csv(rows, "Time,CPU,Memory\ns,millicores,[MiB]", lambda t, c, m: (t, c * 1000, m // Mi)),
+        "totals": f"{clean}\nTotal,99,99Gi\nMean,0.5,1Gi\n,99,99Gi",
+        "legends": as_csv(rows, "sep=,\nTime,CPU limit,CPU Usage,Memory Usage (WSS)", lambda t, c, m: (t, 4, c, m)),
+        "queries": as_csv(
+            rows,
+            '"Time","sum(rate(container_cpu_usage_seconds_total{pod=~""web-.*"",container=""app""}[5m]))",'
+            '"container_memory_working_set_bytes{container=""app""}"',
+        ),
         "newest-first": as_csv(reversed(rows)),
     }
     for name, text in exports.items():
@@ -195,6 +203,20 @@ def test_a_file_as_people_export_it_gives_the_same_result(tmp_path):
         assert sorted(sizes_in(tmp_path / f"out/{name}.csv")) == sizes_in(tmp_path / "out/clean.csv"), name
 
 
+def test_gaps_are_skipped_and_counted(tmp_path):
+    rows = usage(step=2 * HOUR)
+    marks = ["", "NaN", "null", "n/a", "#N/A", "undefined", "-"]
+    gaps = [(START + 60 * n, *((mark, 9 * Gi), (3, mark))[n % 2]) for n, mark in enumerate(marks * 2, start=1)]
+    saved(tmp_path / "in/clean.csv", as_csv(rows))
+    saved(tmp_path / "in/gappy.csv", as_csv(sorted([*rows, *gaps], key=lambda row: row[0])))
+
+    done = subprocess.run([BINARY, "replay", tmp_path / "in", "-o=json"], capture_output=True, text=True, check=True)
+
+    clean, gappy = json.loads(done.stdout)["series"]
+    assert gappy == clean | {"name": "gappy", "gaps": len(gaps)}
+    assert f"gappy lacks CPU or memory in {len(gaps)} of {len(rows) + len(gaps)} rows" in done.stderr
+
+
 def test_every_broken_file_is_named_with_its_line_and_cause_and_nothing_is_written(tmp_path):
     good = f"{HEADER}\n{START},0.5,1Gi\n"
     broken = {
@@ -203,13 +225,19 @@ def test_every_broken_file_is_named_with_its_line_and_cause_and_nothing_is_writt
         "twice.csv:1: two columns could be cpu_cores": f"{HEADER},cpu\n",
         "no-rows.csv:1: no rows": HEADER,
         'word.csv:4: cpu_cores "lots" is not a number': f"{good}\n{START + 60},lots,1Gi",
-        'nan.csv:3: memory_bytes "NaN" is not a number': f"{good}{START + 60},1,NaN",
+        'inf.csv:3: memory_bytes "+Inf" is not a number': f"{good}{START + 60},1,+Inf",
         'negative.csv:3: cpu_cores "-1" is negative': f"{good}{START + 60},-1,1Gi",
         'milli.csv:3: memory_bytes "512m" is in thousandths': f"{good}{START + 60},1,512m",
         'huge.csv:3: memory_bytes "1e30" is over': f"{good}{START + 60},1,1e30",
         'date.csv:3: timestamp "01/02/2026 10:00" is neither': f"{good}01/02/2026 10:00,1,1Gi",
         'comma.csv:2: cpu_cores "1,250" could be a decimal': f"timestamp;cpu;memory\n{START};1,250;1Gi",
-        "short.csv:3: no value for memory_bytes": f"{good}{START + 60},1",
+        "gaps.csv:1: no row has both CPU and memory": f"{HEADER}\n{START},,1Gi\n{START + 60},1",
+        'unit.csv:2: "%" is not a known unit of cpu_cores': f"time,cpu,memory\ns,%,MiB\n{START},50,100",
+        'units.csv:2: "MiB" is not the unit in the heading of memory_bytes': f"{HEADER}\ns,cores,MiB\n{START},1,100",
+        "counter.csv:1: no column cpu_cores": f"Time,container_cpu_usage_seconds_total,memory\n{START},1,1Gi",
+        "pods.csv:1: two columns could be cpu_cores": f"Time,CPU usage,CPU usage,memory\n{START},1,1,1Gi",
+        "wide.csv:3: the row has over 10,000 fields": good + "," * 20_000,
+        "endless.csv:3: the line is over 1 MiB long": good + "," * 3_000_000,
         "long.csv:3: 4 fields": f"{good}{START + 60},0,5,1Gi",
         "two-pods.csv:3: the same time as line 2": f"{good}{START},0.7,1Gi",
         "quote.csv:3: a quotation mark is never closed": f'{good}"{START + 60},1,1Gi',

@@ -16,7 +16,9 @@ def by_name(*names: str) -> Json:
 
 def sizing_policy(ns: Namespace, name: str = "policy", **spec: Any) -> Handle:
     """For this namespace alone, unless it has a `namespaceSelector`."""
-    return ns.create(manifest("SizingPolicy", f"{ns.name}-{name}", spec={"namespaceSelector": by_name(ns.name), **spec}))
+    return ns.create(
+        manifest("SizingPolicy", f"{ns.name}-{name}", spec={"namespaceSelector": by_name(ns.name), **spec})
+    )
 
 
 def status_of(policy: Handle) -> Json:

@@ -78,14 +78,14 @@
 {{- end }}
 {{- if eq $certificates "snug" }}
 - --certificate-secret={{ include "snug.tlsSecret" $ }}
-{{- else }}
+{{- else if not (include "snug.mountsOwnCertificates" $) }}
 - --client-ca-file=/etc/tls-certs/ca.crt
 - --tls-cert-file=/etc/tls-certs/tls.crt
 - --tls-private-key=/etc/tls-certs/tls.key
 {{- end }}
 {{- end }}
 
-{{- if $.Values.splitRoles }}
+{{- if include "snug.splitsRoles" $ }}
 {{- include "snug.sharedArgs" . }}
 {{- end }}
 {{- range $c.extraArgs }}
@@ -104,7 +104,7 @@
 {{- $values := get $.Values $key }}
 {{- if and $values.enabled (not (has $role $c.roles)) }}
 {{- /* A flag's value may be the next argument. */}}
-{{- range regexFindAll (printf "(?m)^--((%s)[=\n].*|in-place(=.*)?)$" $shared) (join "\n" $values.extraArgs) -1 }}
+{{- range regexFindAll (printf "(?m)^--((%s)[=\n].*|in-place(=.*)?)$" $shared) (join "\n" ($values.extraArgs | default list)) -1 }}
 - {{ replace "\n" "=" . | quote }}
 {{- end }}
 {{- end }}

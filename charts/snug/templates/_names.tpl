@@ -44,8 +44,11 @@ metadata:
 {{ include "snug.fullname" . }}-admission
 {{- end }}
 
+{{/* Upstream's Job leaves its Secret behind, and Helm would refuse to create one of that name. */}}
 {{- define "snug.tlsSecret" -}}
-{{ .Values.admissionController.tls.secretName | default (printf "%s-tls" (include "snug.fullname" .)) }}
+{{- $name := .Values.admissionController.tls.secretName | default "" }}
+{{- $taken := and (eq $name "vpa-tls-certs") (eq (include "snug.certificates" .) "snug") -}}
+{{ ternary "" $name $taken | default (printf "%s-tls" (include "snug.fullname" .)) }}
 {{- end }}
 
 {{/* Where the webhook's certificates come from: snug, cert-manager, values or secret. Empty without a webhook. */}}

@@ -22,7 +22,8 @@ data:
 {{- else if eq $source "cert-manager" }}
 {{- $settings := .Values.admissionController.certManager }}
 {{- $service := include "snug.webhookService" . }}
-{{- $issuer := $settings.issuerRef }}
+{{- $issuer := ternary $settings.issuerRef dict (not (empty $settings.issuerRef.name)) }}
+{{- $annotated := pick $settings "annotations" }}
 {{- if eq (empty $issuer) (not $settings.createSelfSignedIssuer.enabled) }}
 {{- fail "admissionController.certManager needs exactly one of issuerRef and createSelfSignedIssuer.enabled" }}
 {{- end }}
@@ -32,37 +33,42 @@ data:
 {{- $issuer = dict "kind" "Issuer" "name" (print $name "-ca") -}}
 apiVersion: cert-manager.io/v1
 kind: Issuer
-{{ include "snug.metadata" (list . (print $name "-self-signed")) }}
+{{ include "snug.metadata" (list . (print $name "-self-signed") $annotated) }}
 spec:
   selfSigned: {}
 ---
 apiVersion: cert-manager.io/v1
 kind: Certificate
-{{ include "snug.metadata" (list . $issuer.name) }}
+{{ include "snug.metadata" (list . $issuer.name $annotated) }}
 spec:
   isCA: true
   commonName: {{ $issuer.name }}
   secretName: {{ $issuer.name }}
-  duration: 87600h0m0s
+  duration: {{ $settings.createSelfSignedIssuer.duration | default "87600h0m0s" }}
+  {{- with $settings.createSelfSignedIssuer.renewBefore }}
+  renewBefore: {{ . }}
+  {{- end }}
   privateKey: {rotationPolicy: Never}
   issuerRef: {kind: Issuer, name: {{ $name }}-self-signed}
 ---
 apiVersion: cert-manager.io/v1
 kind: Issuer
-{{ include "snug.metadata" (list . $issuer.name) }}
+{{ include "snug.metadata" (list . $issuer.name $annotated) }}
 spec:
   ca: {secretName: {{ $issuer.name }}}
 {{- end }}
 ---
 apiVersion: cert-manager.io/v1
 kind: Certificate
-{{ include "snug.metadata" (list . $service) }}
+{{ include "snug.metadata" (list . $service $annotated) }}
 spec:
   secretName: {{ $secret }}
   dnsNames: [{{ $service }}.{{ .Release.Namespace }}.svc]
   duration: {{ $settings.duration }}
   renewBefore: {{ $settings.renewBefore }}
-  {{- if $settings.createSelfSignedIssuer.enabled }}
+  {{- if $settings.privateKey }}
+  privateKey: {{ toJson $settings.privateKey }}
+  {{- else if $settings.createSelfSignedIssuer.enabled }}
   {{- /* Each pod of a burst costs a handshake, and cert-manager's default, RSA, signs far more slowly. */}}
   privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Always}
   {{- end }}

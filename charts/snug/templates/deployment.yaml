@@ -3,7 +3,7 @@
 {{- $admits := has "admission" $c.roles }}
 {{- $volumes := $c.volumes | default list }}
 {{- $mounts := $c.volumeMounts | default list }}
-{{- if and $admits (ne (include "snug.certificates" $) "snug") }}
+{{- if and $admits (ne (include "snug.certificates" $) "snug") (not (include "snug.mountsOwnCertificates" $)) }}
 {{- $volumes = append $volumes (dict "name" "tls-certs" "secret" (dict "secretName" (include "snug.tlsSecret" $))) }}
 {{- $mounts = append $mounts (dict "name" "tls-certs" "mountPath" "/etc/tls-certs" "readOnly" true) }}
 {{- end }}

@@ -8,7 +8,7 @@ spec:
   ipFamilyPolicy: PreferDualStack
   ports: {{- toYaml $admission.service.ports | nindent 4 }}
   selector:
-    {{- $component := ternary "admission-controller" "controller" .Values.splitRoles }}
+    {{- $component := ternary "admission-controller" "controller" (not (empty (include "snug.splitsRoles" .))) }}
     {{- include "snug.componentLabels" (list . (dict "component" $component)) | nindent 4 }}
 
 {{- if not $admission.registerWebhook }}

@@ -7,7 +7,7 @@
 
 void snug::fuzz::try_input(std::string_view input) {
   try {
-    for (const replay::Row& row : replay::parse_rows(input)) {
+    for (const replay::Row& row : replay::parse_trace(input).rows) {
       require(std::isfinite(row.cores) && row.cores >= 0 && std::isfinite(row.bytes) && row.bytes >= 0);
     }
   } catch (const replay::LineError& error) {
