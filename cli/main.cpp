@@ -4,6 +4,7 @@
 #include "cli/commands/explain.h"
 #include "cli/commands/replay.h"
 #include "cli/commands/report.h"
+#include "cli/commands/way_back.h"
 #include "controller/run/run.h"
 #include "platform/flags/parser.h"
 
@@ -18,6 +19,9 @@ std::list<Subcommand> subcommands() {
   all.emplace_back("explain", "Show why pods have their size, and what happens to them next", declare_explain);
   all.emplace_back("report", "Rank workloads by waste and by risk", declare_report);
   all.emplace_back("replay", "Show what each algorithm would have done with recorded usage", declare_replay);
+  all.emplace_back("pause", "Stop all shrinking, restarts and evictions", declare_pause);
+  all.emplace_back("restore", "Return pods to their template's size, even without the controller", declare_restore);
+  all.emplace_back("resume", "End a pause and a restore", declare_resume);
   all.emplace_back("completion", "Print the script that completes snug's commands in a shell", declare_completion);
   return all;
 }

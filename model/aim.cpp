@@ -115,11 +115,14 @@ Leasts leasts_of(const Container& container, const Terms& terms) {
       returned.of<U>() = std::max(returned.of<U>(), origin.proven.requests.of<U>());
     }
   });
+  const Least kept = terms.vpa.restoring
+                         ? Least{highest(origin.proven, has), Reason::restoring}
+                         : Least{is_young(terms.vpa, container.name) ? has : Resources{}, Reason::low_confidence};
   return {{{highest(own_floor(container, origin, terms), shared_floor(container, terms)), Reason::floor},
            after_trouble(container, origin, terms),
            under_hpa(returned, container, terms),
            {lowest(lowest(raised, origin.size), has), Reason::template_raised},
-           {is_young(terms.vpa, container.name) ? has : Resources{}, Reason::low_confidence}}};
+           kept}};
 }
 
 Leasts leasts_of_new(const Container& container, const Terms& terms, const Peers& peers) {
@@ -133,6 +136,9 @@ Leasts leasts_of_new(const Container& container, const Terms& terms, const Peers
   }
   if (is_young(terms.vpa, container.name)) {
     unproven = {highest(unproven.size, size_while_young(container, origin, terms, peers)), Reason::low_confidence};
+  }
+  if (terms.vpa.restoring) {
+    unproven = {highest(unproven.size, origin.size), Reason::restoring};
   }
   return {{{shared_floor(container, terms), Reason::floor},
            after_trouble(container, origin, terms),

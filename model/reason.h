@@ -41,6 +41,7 @@ enum class Reason : std::uint8_t {
   template_raised,
   trouble_below_template,
   restoring,
+  restore_needs_restart,
 
   // Why the updater acts.
   off_target,

@@ -55,6 +55,19 @@ Template template_of(const Pod& pod, const Container& container, const PodTempla
   return origin;
 }
 
+Resources shortfall_of(const Resources& has, const Template& origin) {
+  Resources lacks = above(origin.proven, has);
+  for_each_resource([&]<Unit U>(U zero) {
+    if (or_zero<U>(lacks.requests) == zero) {
+      lacks.requests.of<U>().reset();
+    }
+    if (or_zero<U>(has.limits) == zero) {
+      lacks.limits.of<U>().reset();
+    }
+  });
+  return lacks;
+}
+
 Resources with_defaults(Resources size, std::span<const LimitRangeItem> limit_ranges) {
   size = overlaid({.requests = size.limits}, size);
   for (const LimitRangeItem& item : limit_ranges) {

@@ -24,6 +24,9 @@ struct Template {
 Template template_of(const Pod& pod, const Container& container, const PodTemplate* pod_template,
                      std::span<const LimitRangeItem> limit_ranges, const Amounts& believed = {});
 
+/// The values of the template that `has` is below. A limit that is missing, or zero, is below none.
+Resources shortfall_of(const Resources& has, const Template& origin);
+
 /// As the API server stores them on creation and on any resize, with LimitRange defaults filled in.
 Resources with_defaults(Resources size, std::span<const LimitRangeItem> limit_ranges);
 Pod with_defaults(Pod pod, std::span<const LimitRangeItem> limit_ranges);

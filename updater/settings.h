@@ -20,7 +20,9 @@ struct UpdaterSettings {
   Duration decrease_cooldown = std::chrono::minutes(5);  ///< From a pod's last resize to its next decrease.
   Duration decrease_soak = std::chrono::minutes(2);      ///< Between two batches of lowered memory limits.
   Duration deferred_timeout = std::chrono::minutes(5);
-  Duration acknowledge_timeout = std::chrono::seconds(60);  ///< For the kubelet to take a restarting resize.
+  Duration acknowledge_timeout = std::chrono::seconds(60);     ///< For the kubelet to take a restarting resize.
+  Duration unacknowledged_timeout = std::chrono::minutes(10);  ///< And any other.
+  Duration in_progress_timeout = std::chrono::minutes(30);     ///< A container may take its whole grace period to stop.
 
   int disruptions_per_minute = 20;
   int disruptions_at_once = 10;

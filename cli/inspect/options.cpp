@@ -6,7 +6,7 @@
 
 namespace snug::inspect {
 
-void declare_flags(Flags& flags, Options& options) {
+void declare_scope_flags(Flags& flags, Options& options) {
   flags.add("-n,--namespace", options.ns, "The namespace to look in, if not the context's");
   flags.add("-A,--all-namespaces", options.all_namespaces, "Look in all namespaces");
   flags.add({.names = "-l,--selector",
@@ -21,6 +21,10 @@ void declare_flags(Flags& flags, Options& options) {
              }});
   flags.group("Connection");
   kube::declare_connection_flags(flags, options.connection);
+}
+
+void declare_flags(Flags& flags, Options& options) {
+  declare_scope_flags(flags, options);
   flags.group("The controller's flags");
   flags.add("--snug-namespace", options.snug_namespace,
             "Where to find snug's pods and their flags; anywhere unless given");

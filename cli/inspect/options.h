@@ -22,7 +22,11 @@ struct Options {
   std::vector<std::string> run_flags;
   PrometheusOptions prometheus{.address = "", .timeout = std::chrono::minutes(1)};
   HistoryOptions history;
+  bool reads_usage = true;  ///< With checkpoints. A command that judges no size needs neither.
 };
+
+/// `-n`, `-A` and `-l` in the current group, and then the connection's group.
+void declare_scope_flags(Flags& flags, Options& options);
 
 /// Adds to the current group first, and then its own groups.
 void declare_flags(Flags& flags, Options& options);

@@ -69,8 +69,10 @@ class Reader {
 
   Task<> read_the_rest() {
     co_await read_installs();
-    co_await read_checkpoints();
-    co_await read_usage();
+    if (options_.reads_usage) {
+      co_await read_checkpoints();
+      co_await read_usage();
+    }
     if (depth_ == Depth::surroundings && !snapshot_.ns.empty() && !snapshot_.cache.nodes.all().empty()) {
       co_await read_other_pods();
     }
@@ -145,7 +147,7 @@ class Reader {
                          to_string(decode_key(pod)), error.what()));
       }
     });
-    if (!listed.reply.ok() && depth_ == Depth::surroundings) {
+    if (!listed.reply.ok() && depth_ == Depth::surroundings && options_.reads_usage) {
       warn(
           "You may not list snug's own pods, so its flags are unknown. Name their namespace with --snug-namespace, "
           "or give the flags with --run-flag.");

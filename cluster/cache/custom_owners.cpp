@@ -20,8 +20,8 @@ bool is_custom(const OwnerRef& owner) { return !owner.group.empty() && !is_well_
 
 CustomOwners::CustomOwners(const Executor& executor, kube::Client client, Scope scope, Cache& cache)
     : client_(std::move(client)), executor_(executor), scope_(std::move(scope)), cache_(cache) {
-  cache.subscribe([this](const Key& key, Urgency) {
-    if (const Vpa* vpa = cache_.vpas.find(key); vpa && is_custom(vpa->target_ref)) {
+  cache.subscribe([this, alive = std::weak_ptr(alive_)](const Key& key, Urgency) {
+    if (const Vpa* vpa = alive.expired() ? nullptr : cache_.vpas.find(key); vpa && is_custom(vpa->target_ref)) {
       changed_.notify();
     }
   });

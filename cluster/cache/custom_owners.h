@@ -54,6 +54,8 @@ class CustomOwners {
   std::set<Key> unread_scales_;
   bool reading_scales_ = false;
   Signal changed_;
+  /// The cache may outlive this, and keeps its listeners.
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
 };
 
 }  // namespace snug

@@ -94,6 +94,9 @@ void read_annotations(Json annotations, Vpa& vpa) {
   vpa.algorithm = parse_algorithm(annotations[annotation::algorithm].text());
   vpa.limits = parse_limit_rules(annotations[annotation::limits].text()).value_or(LimitRules{});
   vpa.min_history = decode_duration(annotations[annotation::min_history].text());
+  const std::string_view restore = annotations[annotation::restore].text();
+  // As with a pause, whoever wrote a value that cannot be read wanted the safe side.
+  vpa.restoring = !restore.empty() && decode_switch(restore).value_or(true);
   vpa.observed = decode_observed(annotations[annotation::observed].text());
   vpa.following = decode_following(annotations[annotation::following].text());
   auto stored = decode_workload_record(annotations[state_annotation].text());

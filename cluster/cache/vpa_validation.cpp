@@ -224,8 +224,13 @@ class Validator {
     if (!pause.json.text().empty() && !decode_switch(pause.json.text()) && !pause.json.time()) {
       warn(pause, "is neither true, false nor a time such as 2026-01-02T15:04:05Z, so it pauses with no end");
     }
-    const std::set known{annotation::algorithm, annotation::limits,   annotation::min_history, annotation::pause,
-                         annotation::following, annotation::observed, annotation::enrolled,    state_annotation};
+    if (const Field restore = annotations.entry(annotation::restore);
+        !restore.json.text().empty() && !decode_switch(restore.json.text())) {
+      warn(restore, "is neither true nor false, so it counts as true");
+    }
+    const std::set known{annotation::algorithm, annotation::limits,   annotation::min_history,
+                         annotation::pause,     annotation::restore,  annotation::following,
+                         annotation::observed,  annotation::enrolled, state_annotation};
     for (const auto& [key, value] : annotations.json.members()) {
       if (key == annotation::skip || key == annotation::runtime) {
         warn(annotations.entry(key), "has no effect here; it belongs on the pod template");

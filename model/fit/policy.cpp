@@ -20,7 +20,10 @@ bool wants_whole_cores(const Slot<Millicores>& slot, const Vpa& vpa) {
 template <Unit U>
 void apply_bounds(Draft& draft, Slot<U>& slot) {
   const std::optional<U> least = slot.policy->min_allowed.template of<U>();
-  const std::optional<U> most = slot.policy->max_allowed.template of<U>();
+  std::optional<U> most = slot.policy->max_allowed.template of<U>();
+  if (most && draft.in.terms.vpa.restoring) {
+    most = std::max(most, slot.origin.proven.requests.template of<U>());
+  }
   if (most && *most < smallest.of<U>()) {
     draft.cut(slot, Reason::max_allowed, fmt::format("{} is too small to run in", to_string(*most)));
     slot.request() = slot.had_request();

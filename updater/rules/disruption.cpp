@@ -54,6 +54,9 @@ bool is_time_for_routine_disruption(const View& view, const PodView& pod, Remark
 }  // namespace
 
 std::optional<Reason> may_not_shrink(const View& view, const PodView& pod) {
+  if (view.vpa.restoring) {
+    return Reason::restoring;
+  }
   if (view.workload.paused) {
     return Reason::paused;
   }

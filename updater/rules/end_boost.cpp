@@ -17,7 +17,7 @@ Changes cpu_decreases(const View& view, const PodView& pod, const std::vector<st
   Aims aims;
   if (view.vpa.mode != UpdateMode::off) {
     aims = aims_of_new(terms, *surroundings.peers);
-  } else {
+  } else if (!view.vpa.restoring) {
     for (const auto& [container, aim] : pod.record.last_aims) {
       aims[container].cpu = aim;
     }

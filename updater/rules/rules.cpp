@@ -31,6 +31,7 @@ constexpr auto rules = std::to_array<Line>({
     {await_replacement, Over::all},
     {keep_reservation, Over::all},
     // What restarts nothing.
+    {restore_template, Over::idle},
     {end_boost, Over::idle},
     {give_back_room, Over::idle},
     {return_requests, Over::idle},
@@ -41,6 +42,20 @@ constexpr auto rules = std::to_array<Line>({
     {recreate, Over::neediest},
     {take_what_fits, Over::neediest},
     {make_restarting_changes, Over::neediest},
+});
+
+/// Any other resize is the controller's to see through, unless it is stuck and so keeps the pod from its template.
+Proposal undo_failed_restore(const View& view, const PodView& pod) {
+  const auto& resize = pod.record.resize;
+  const bool concerns_restore =
+      resize && (resize->reason == Reason::restoring || (is_stuck(pod.progress) && !below_template(view, pod).empty()));
+  return concerns_restore ? undo_failed_resize(view, pod) : Proposal{};
+}
+
+constexpr auto rules_of_restore = std::to_array<Line>({
+    {leave_unreadable, Over::all},
+    {undo_failed_restore, Over::all},
+    {restore_template, Over::idle},
 });
 
 bool is_among(Over over, const View& view, const PodView& pod) {
@@ -64,13 +79,11 @@ void sort_for(Over over, const View& view, std::vector<const PodView*>& pods) {
   }
 }
 
-}  // namespace
-
-std::vector<Proposal> propose(const View& view) {
+std::vector<Proposal> propose_by(std::span<const Line> lines, const View& view) {
   std::vector<Proposal> proposals;
   std::vector<const PodView*> pods;
   std::optional<Over> chosen;
-  for (const auto& [rule, over] : rules) {
+  for (const auto& [rule, over] : lines) {
     if (std::exchange(chosen, over) != over) {
       pods.clear();
       for (const PodView& pod : view.pods) {
@@ -89,5 +102,10 @@ std::vector<Proposal> propose(const View& view) {
   }
   return proposals;
 }
+
+}  // namespace
+
+std::vector<Proposal> propose(const View& view) { return propose_by(rules, view); }
+std::vector<Proposal> propose_restore(const View& view) { return propose_by(rules_of_restore, view); }
 
 }  // namespace snug::planning

@@ -15,6 +15,7 @@ Proposal undo_failed_resize(const View& view, const PodView& pod);
 Proposal resize_back_if_unschedulable(const View& view, const PodView& pod);
 Proposal await_replacement(const View& view, const PodView& pod);
 Proposal keep_reservation(const View& view, const PodView& pod);
+Proposal restore_template(const View& view, const PodView& pod);
 Proposal end_boost(const View& view, const PodView& pod);
 Proposal give_back_room(const View& view, const PodView& pod);
 Proposal return_requests(const View& view, const PodView& pod);
@@ -27,5 +28,11 @@ Proposal make_restarting_changes(const View& view, const PodView& pod);
 
 /// What each rule has to say about each pod, in the order in which the arbiter should consider it.
 std::vector<Proposal> propose(const View& view);
+
+/// The same for a restore alone, which `snug restore` carries out without the controller.
+std::vector<Proposal> propose_restore(const View& view);
+
+/// The values of the template that the pod is below, in its spec or as it runs.
+Sizes below_template(const View& view, const PodView& pod);
 
 }  // namespace snug::planning

@@ -9,10 +9,6 @@
 namespace snug::planning {
 namespace {
 
-/// A container may take its whole grace period to stop.
-constexpr Duration in_progress_timeout = 30min;
-constexpr Duration unacknowledged_timeout = 10min;
-
 bool was_refused(const PodView& pod, const Sizes& to, Time now) {
   return std::ranges::any_of(pod.record.refusals, [&](const Refusal& refusal) {
     return refusal.inputs != 0 && now < expiry_of(refusal) && refusal.asked == difference(pod.spec, to);
@@ -95,8 +91,8 @@ Proposal handle_deferred(const View& view, const PodView& pod) {
 
 Proposal await_kubelet(const View& view, const PodView& pod) {
   const Resize& resize = *pod.record.resize;
-  const Duration to_answer = resize.restarts ? view.settings.acknowledge_timeout : unacknowledged_timeout;
-  const Duration patience = pod.progress == Progress::unacknowledged ? to_answer : in_progress_timeout;
+  const Duration to_answer = resize.restarts ? view.settings.acknowledge_timeout : view.settings.unacknowledged_timeout;
+  const Duration patience = pod.progress == Progress::unacknowledged ? to_answer : view.settings.in_progress_timeout;
   Proposal waiting;
   if (!waiting.waits(view.now, resize.changed + patience)) {
     return withdraw(view, pod, Reason::resize_stuck);

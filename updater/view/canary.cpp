@@ -86,8 +86,9 @@ void judge(const Given& given, PodView& pod, const Container& container, Record&
 
 void judge_canary(const Given& given, PodView& pod, Record& record) {
   const auto& resize = pod.record.resize;
-  // Without a VPA to store a verdict on, it is found anew on each pass.
-  if (resize && resize->phase == Resize::Phase::applied && (!resize->restarts || given.workload.vpa_deleted)) {
+  // A verdict is found anew on each pass where there is no VPA to store it on, or `snug restore` may have found it.
+  if (resize && resize->phase == Resize::Phase::applied &&
+      (!resize->restarts || given.workload.vpa_deleted || resize->reason == Reason::restoring)) {
     for (const Container& container : pod.pod.containers) {
       judge(given, pod, container, record);
     }

@@ -26,7 +26,7 @@ Millicores least_request_under(Millicores limit, std::span<const LimitRangeItem>
 std::optional<Millicores> followed_cpu(const Container& container, const Aimed& aimed, const Terms& terms) {
   const auto& following = terms.vpa.following;
   if (!following || terms.now >= following->expires || terms.now < terms.record.no_following_until ||
-      !resizes_pods(terms.vpa)) {
+      !resizes_pods(terms.vpa) || terms.vpa.restoring) {
     return std::nullopt;
   }
   const Millicores* load = find_in(following->cpu, container.name);

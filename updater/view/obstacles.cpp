@@ -128,7 +128,8 @@ std::optional<Obstacle> obstacle_to(const Attempt& attempt, const Change& change
     }
   }
   const PerResource<bool> lacking = beyond(growth, room_beside(pod));
-  const bool only_returns = purpose != Purpose::rescue && returns_limit(pod, change) && of(lacking, change.resource);
+  const bool only_returns =
+      purpose != Purpose::rescue && (view.vpa.restoring || returns_limit(pod, change)) && of(lacking, change.resource);
   if (only_returns || ((lacking.cpu || lacking.memory) && cannot_be_undone(view, pod, change))) {
     remarks.hold(Reason::resize_deferred,
                  only_returns ? "the node has no room" : "the node has no room, and the change cannot be undone");

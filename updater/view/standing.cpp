@@ -122,6 +122,9 @@ Remarks standing_holds(const View& view) {
   if (!view.vpa.record_problem.empty()) {
     remarks.hold(Reason::state_unreadable, view.vpa.record_problem);
   }
+  if (view.vpa.restoring && may_plan(view)) {
+    remarks.hold(Reason::restoring);
+  }
   if (view.vpa.mode == UpdateMode::off || !view.vpa.problems.empty()) {
     return remarks;
   }

@@ -43,7 +43,8 @@ void try_again(WorkloadRecord& record) {
 /// The record has `fingerprint/revision`. The revision is the oldest pod's, and so changes when a rollout ends.
 void track_fingerprint(const Given& given, Record& record) {
   const Member* newest = first_created(given.workload, std::greater());
-  if (newest == nullptr || (!updates_pods(given.vpa) && record->verdicts.empty() && !record->backoff)) {
+  const bool acts = updates_pods(given.vpa) || given.vpa.restoring;
+  if (newest == nullptr || (!acts && record->verdicts.empty() && !record->backoff)) {
     return;
   }
   const std::string_view stored = record->template_fingerprint;

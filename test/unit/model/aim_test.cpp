@@ -11,6 +11,23 @@ TEST_CASE("nothing falls while a container is young") {
   CHECK(created(pod(service), one_sample) == gives(service, {Reason::low_confidence}));
 }
 
+TEST_CASE("under a restore a new pod is nowhere below its template, and may be above it") {
+  const auto origin =
+      GENERATE(app.cpu(1_cores, 2_cores).memory(2_Gi, 4_Gi), app.cpu(1_cores, 1_cores).memory(2_Gi, 2_Gi));
+  const LimitRule rule = GENERATE(LimitRule::keep, LimitRule::fit, LimitRule::proportional);
+  const auto restoring =
+      vpa().with_target("app", 25_m, 250_Mi).with_a_week_of("app", 5_m, 200_Mi).with_limits(rule).with([](Vpa& v) {
+        v.restoring = true;
+      });
+  const auto size = [&](const Vpa& each, const Around& around) {
+    return created(pod(origin), each, around).sizes.at("app");
+  };
+  CHECK(size(restoring, {}) == origin.resources);
+  CHECK(size(restoring.with_policy(policy().at_most(100_m).at_most(300_Mi)), {}) == origin.resources);
+  CHECK(size(restoring, {.hpas = {hpa_on(Resource::cpu)}, .paused = true}) == origin.resources);
+  CHECK(size(restoring.with_target("app", 3_cores), {}).requests.cpu == 3_cores);
+}
+
 TEST_CASE("a young container grows") {
   const auto wanted = vpa().with_target("app", 25_m, 1200_Mi).young("app", 5_m, 1000_Mi);
   CHECK(resized(pod(app.cpu(1_cores).memory(512_Mi, 1_Gi)), wanted) ==
