@@ -5,6 +5,7 @@
 #include "cli/inspect/past.h"
 #include "cli/inspect/reader.h"
 #include "cli/output/text.h"
+#include "cli/patch/patches.h"
 #include "cli/report/views.h"
 
 namespace snug {
@@ -76,7 +77,8 @@ int run(ReportOptions& options) {
   using enum report::Order;
   options.rules.order = options.order == "risk" ? risk : options.order == "name" ? name : waste;
   Snapshot snapshot;
-  read_cluster(options, inspect::Depth::workloads, snapshot);
+  const bool patches = options.keeps_pod_templates = options.output == "patch" || options.output == "kustomize";
+  read_cluster(options, patches ? inspect::Depth::surroundings : inspect::Depth::workloads, snapshot);
   const std::vector<Subject> subjects = report::subjects_of(snapshot, options.selector);
   if (subjects.empty()) {
     snapshot.warnings.push_back(
@@ -91,6 +93,11 @@ int run(ReportOptions& options) {
   if (!snapshot.past.empty() && snapshot.installs.running.empty() && options.run_flags.empty()) {
     snapshot.warnings.emplace_back(
         "No pod of snug was found, so sizes from Prometheus assume its default flags. Give others with --run-flag.");
+  }
+  if (patches) {
+    const std::vector<patch::Patch> all = patch::patches_for(snapshot, subjects);
+    print(snapshot, options.output == "patch" ? as_documents(all) : as_kustomization(all, !snapshot.ns.empty()));
+    return complete ? 0 : inspect::exit_incomplete;
   }
   if (!options.rules.label.empty() && !subjects.empty()) {
     warn_of_unknown_label(options.rules.label, subjects, snapshot);
@@ -108,8 +115,10 @@ int run(ReportOptions& options) {
 Command declare_report(Flags& flags) {
   const auto options = std::make_shared<ReportOptions>();
   report::Rules& rules = options->rules;
-  flags.add_choice("-o,--output", options->output, {"table", "wide", "json", "yaml", "csv", "html", "vpa"},
-                   "How to print it; vpa prints VPAs in mode Off for the workloads that have none");
+  flags.add_choice("-o,--output", options->output,
+                   {"table", "wide", "json", "yaml", "csv", "html", "vpa", "patch", "kustomize"},
+                   "How to print it; vpa prints VPAs in mode Off for the workloads that have none, and patch and "
+                   "kustomize the sizes for their manifests");
   flags.add_choice("--sort-by", options->order, {"waste", "risk", "name"}, "The order of the workloads");
   flags.add("--group-by", rules.label, "Total by this label of the workloads or their namespaces, not by namespace");
   flags.add("--price-per-core", rules.prices.core, "What a core costs, in any currency and period", 0, 1e9);

@@ -23,6 +23,7 @@ struct Options {
   PrometheusOptions prometheus{.address = "", .timeout = std::chrono::minutes(1)};
   HistoryOptions history;
   bool reads_usage = true;  ///< With checkpoints. A command that judges no size needs neither.
+  bool keeps_pod_templates = false;
 };
 
 /// `-n`, `-A` and `-l` in the current group, and then the connection's group.

@@ -98,6 +98,10 @@ class Reader {
     if (kind != well_known_kinds.end()) {
       const OwnerRef self{std::string(kind->group), std::string(kind->kind), key.name};
       snapshot_.owner_labels[owner_key(key.ns, self)] = decode_labels(metadata["labels"]);
+      const Json spec = self.kind == "CronJob" ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
+      if (options_.keeps_pod_templates) {
+        snapshot_.pod_templates[owner_key(key.ns, self)] = decode_pod(spec["template"]);
+      }
     } else if (plural == vpa_plural) {
       snapshot_.vpa_labels[key] = decode_labels(metadata["labels"]);
     }

@@ -20,6 +20,7 @@ struct Snapshot {
 
   std::map<Key, Labels> owner_labels;  ///< By `owner_key`.
   std::map<Key, Labels> vpa_labels;
+  std::map<Key, Pod> pod_templates;  ///< As they are written, by `owner_key`. Only if the options ask for them.
   std::map<std::pair<std::string, std::string>, std::string> api_versions;  ///< Of owners, by group and kind.
   std::map<Key, std::string> target_problems;                               ///< By VPA.
   bool serves_vpas = true;

@@ -35,6 +35,10 @@ Vpa vpa_or_stand_in(const Cache& cache, const Pod& pod) {
   return stand_in(pod.key.ns, owned ? workload_of(cache, pod.key.ns, *pod.owner) : OwnerRef{"", "Pod", pod.key.name});
 }
 
+bool is_snug(const Subject& subject) {
+  return std::ranges::count(subject.labels, Labels::value_type("app.kubernetes.io/name", "snug")) > 0;
+}
+
 std::string unused_name(const Vpa& vpa, std::set<Key>& taken) {
   std::string name = vpa.target_ref.name;
   while (!taken.insert({vpa.key.ns, name}).second) {
@@ -82,7 +86,7 @@ std::string missing_vpas(const inspect::Snapshot& snapshot, const std::vector<Su
   std::string yaml;
   for (const Subject& subject : subjects) {
     const OwnerRef& target = subject.vpa.target_ref;
-    if (subject.has_vpa() || target.kind == "Pod") {
+    if (subject.has_vpa() || target.kind == "Pod" || is_snug(subject)) {
       continue;
     }
     const auto seen = snapshot.api_versions.find({target.group, target.kind});

@@ -17,7 +17,7 @@ struct Subject {
 
 std::vector<Subject> subjects_of(const inspect::Snapshot& snapshot, const Selector& selector);
 
-/// YAML for a VPA in mode Off for each subject that could have one and has none.
+/// YAML for a VPA in mode Off for each subject that could have one and has none, but for snug itself.
 std::string missing_vpas(const inspect::Snapshot& snapshot, const std::vector<Subject>& subjects);
 
 }  // namespace snug::report
