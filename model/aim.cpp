@@ -184,7 +184,7 @@ std::vector<Cut> cuts_by(const Leasts& leasts, const Container& container, const
       if (least.reason == Reason::hpa_conflict) {
         cuts.push_back({container.name, U::resource, least.reason, "an HPA scales on its utilisation"});
       } else if (request > target) {
-        cuts.push_back({container.name, U::resource, least.reason, describe_least(to_string(*request), least)});
+        cuts.push_back({container.name, U::resource, least.reason, describe_least(to_text(*request), least)});
       }
     });
   }

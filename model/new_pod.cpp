@@ -104,7 +104,7 @@ Fit fit_new_pod(const Terms& terms, const Surroundings& surroundings) {
     if (const auto boot = cpu_to_boot(container, terms); aim.cpu && boot > aim.cpu) {
       aim.cpu = boot;
       cuts.push_back({name, Resource::cpu, Reason::startup_cpu,
-                      fmt::format("it starts with {}, and shrinks once Ready", to_string(*boot))});
+                      fmt::format("it starts with {}, and shrinks once Ready", to_text(*boot))});
     }
   }
   Fit fit = fit_new(aims, terms, surroundings);

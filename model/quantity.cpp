@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <limits>
 #include <ranges>
 
@@ -169,8 +170,24 @@ std::string to_string(Bytes amount) {
   return canonical(__int128{amount.count()} * nanos_per_unit, Quantity::Format::binary_si);
 }
 
+std::string to_text(Millicores amount) { return to_string(amount); }
+
+std::string to_text(Bytes amount) {
+  constexpr std::array units = {"Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
+  if (std::string exact = to_string(amount); amount < Bytes(1024) || (exact.ends_with('i') && exact.size() <= 6)) {
+    return exact;
+  }
+  double value = static_cast<double>(amount.count()) / 1024;
+  std::size_t unit = 0;
+  // Up to five digits of mebibytes, so that two sizes in one message seldom read alike.
+  for (; value >= (unit == 1 ? 10240 : 1024); ++unit) {
+    value /= 1024;
+  }
+  return fmt::format("{:g}{}", std::round(value * 10) / 10, units.at(unit));
+}
+
 std::string to_string(const Resources& resources) {
-  const auto text = [](const auto& amount) { return amount ? to_string(*amount) : "-"; };
+  const auto text = [](const auto& amount) { return amount ? to_text(*amount) : "-"; };
   return fmt::format("cpu {}/{}, memory {}/{}", text(resources.requests.cpu), text(resources.limits.cpu),
                      text(resources.requests.memory), text(resources.limits.memory));
 }

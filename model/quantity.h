@@ -41,6 +41,10 @@ class Quantity {
 std::string to_string(Millicores amount);
 std::string to_string(Bytes amount);
 
+/// For messages: `1500m`, `1200Mi`, `523.4Mi`, `30.3Gi`. Memory is rounded, so this is never for the API or a record.
+std::string to_text(Millicores amount);
+std::string to_text(Bytes amount);
+
 /// For messages: `cpu 100m/200m, memory 128Mi/-`, each as request/limit.
 std::string to_string(const Resources& resources);
 

@@ -13,7 +13,8 @@ constexpr auto reasons = std::to_array<ReasonText>({
     {Reason::requests_only, "RequestsOnly", "Under `RequestsOnly` the limit stays, and the request cannot pass it.",
      "Raise the limit, or use `RequestsAndLimits`."},
     {Reason::hpa_conflict, "HPAConflict", "An HPA scales on this resource's utilisation.",
-     "Give the HPA an `AverageValue` target, or leave the resource out of `controlledResources`."},
+     "To free what the pods do not need, lower the HPA's `minReplicas`, give it an `AverageValue` target, or lower the "
+     "template's request."},
     {Reason::limit_range, "LimitRange", "A LimitRange bounds the size.", "Widen the LimitRange."},
     {Reason::quota, "Quota", "A ResourceQuota has no room for the growth.", "Raise the quota."},
     {Reason::node_size, "NodeSize", "No node that the pod may run on is large enough.",
@@ -221,7 +222,8 @@ static_assert(in_enum_order(), "each Reason needs its row, at the same position"
 const ReasonText& text_of(Reason reason) { return reasons.at(static_cast<std::size_t>(reason)); }
 
 bool calls_for_a_fix(Reason reason) {
-  constexpr std::array optional{Reason::guaranteed_waste, Reason::limit_below_template, Reason::memory_volume};
+  constexpr std::array optional{Reason::hpa_conflict, Reason::guaranteed_waste, Reason::limit_below_template,
+                                Reason::memory_volume};
   return !text_of(reason).fix.empty() && std::ranges::count(optional, reason) == 0;
 }
 

@@ -58,11 +58,16 @@ bool needs_restart_to_lower_limit(const Container& container, Resource resource,
   return read && cost_of(container, resource, seen) == Cost::free;
 }
 
+bool can_change_freely(const Pod& pod, const Container& container, Resource resource, const WorkloadRecord& seen,
+                       const Settings& settings) {
+  // Only an attempt tells whether the API server resizes a pod with claims, so nothing may count on it.
+  return std::ranges::none_of(pod.containers, &Container::has_claims) &&
+         cost_of(container, resource, seen) == Cost::free && !cannot_resize(pod, nullptr, settings);
+}
+
 bool changes_freely(const Pod& pod, const Container& container, Resource resource, const Vpa& vpa,
                     const Settings& settings) {
-  // Only an attempt tells whether the API server resizes a pod with claims, so nothing may count on it.
-  return resizes_pods(vpa) && std::ranges::none_of(pod.containers, &Container::has_claims) &&
-         cost_of(container, resource, vpa.record) == Cost::free && !cannot_resize(pod, nullptr, settings);
+  return resizes_pods(vpa) && can_change_freely(pod, container, resource, vpa.record, settings);
 }
 
 }  // namespace snug

@@ -23,6 +23,10 @@ Cost cost_of(const Container& container, Resource resource, const WorkloadRecord
 /// Whether the process sized itself by this limit at its start, and a resize would not restart it.
 bool needs_restart_to_lower_limit(const Container& container, Resource resource, const WorkloadRecord& seen);
 
+/// Whether this resource of the running pod can change, and restart nothing by it.
+bool can_change_freely(const Pod& pod, const Container& container, Resource resource, const WorkloadRecord& seen,
+                       const Settings& settings);
+
 /// Whether snug would change this resource of the running pod, and restart nothing by it.
 bool changes_freely(const Pod& pod, const Container& container, Resource resource, const Vpa& vpa,
                     const Settings& settings);

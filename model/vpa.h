@@ -89,6 +89,8 @@ struct ContainerObserved {
   std::optional<Bytes> kill_limit;  ///< The last limit that a kill called for, however long ago.
   Time kill_limit_until;            ///< Until then no limit is below it.
   std::optional<Bytes> leak_cap;    ///< How far today's kills may take the limit.
+  /// In mode Off: the target that `turned_on` has, where it differs. Changes that are free need less of a margin.
+  Amounts target_once_on;
 
   bool operator==(const ContainerObserved&) const = default;
 };

@@ -90,7 +90,7 @@ struct WorkloadRecord {
   std::vector<Disruption> disruptions;
   std::optional<EvictionBackoff> backoff;
   std::optional<PodRefusal> refusal;
-  std::vector<PastChange> changes;  ///< The last ten, oldest first.
+  std::vector<PastChange> changes;  ///< Ten routine ones and ten that mattered, oldest first.
 
   bool operator==(const WorkloadRecord&) const = default;
 };

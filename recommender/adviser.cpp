@@ -175,7 +175,7 @@ void Adviser::note_kills_at_cap(const ContainerHistory& container, const Contain
       facts.request_at_kill >= *cap) {
     advice_.notes.push_back({.reason = Reason::killed_at_max_allowed,
                              .container = container.name(),
-                             .detail = fmt::format("killed for memory at its maxAllowed of {}", to_string(*cap))});
+                             .detail = fmt::format("killed for memory at its maxAllowed of {}", to_text(*cap))});
   }
 }
 

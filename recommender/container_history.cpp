@@ -21,9 +21,10 @@ constexpr Duration slowest_start = 10min;
 Time last_sample_in(const CheckpointExtras& facts) { return std::max(facts.last_cpu, facts.last_memory); }
 Time last_event_in(const CheckpointExtras& facts) { return std::max(facts.last_kill, facts.last_eviction); }
 
+/// Whatever the mode, since mode Off also asks what another would give.
 PerResource<bool> free_changes(const Pod& pod, const Container& container, const Treatment& treatment) {
-  return {.cpu = changes_freely(pod, container, Resource::cpu, treatment.vpa, treatment.settings),
-          .memory = changes_freely(pod, container, Resource::memory, treatment.vpa, treatment.settings)};
+  return {.cpu = can_change_freely(pod, container, Resource::cpu, treatment.vpa.record, treatment.settings),
+          .memory = can_change_freely(pod, container, Resource::memory, treatment.vpa.record, treatment.settings)};
 }
 
 }  // namespace
@@ -197,12 +198,13 @@ Estimates ContainerHistory::estimate(const Treatment& treatment, const SizeInUse
 }
 
 Replicas ContainerHistory::replicas(const Treatment& treatment) const {
+  const bool resizes = resizes_pods(treatment.vpa);
   if (replicas_.empty()) {
     // An ordinary pod stands in, so that the target stays put between a Job's runs.
     const Pod ordinary{.containers = {{.name = name_, .resources = {.requests = {.cpu = 1_m}}}}};
-    return {.free = free_changes(ordinary, ordinary.containers.front(), treatment)};
+    return {.free = resizes ? free_changes(ordinary, ordinary.containers.front(), treatment) : PerResource<bool>{}};
   }
-  Replicas all{.least_limit = Bytes::max(), .free = {true, true}};
+  Replicas all{.least_limit = Bytes::max(), .free = {resizes, resizes}};
   for (const Replica& replica : replicas_) {
     for_each_resource([&]<Unit U>(U) {
       all.requested.of<U>() = std::max(all.requested.of<U>(), replica.requested.of<U>());

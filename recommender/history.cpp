@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/turned_on.h"
 #include "recommender/adviser.h"
 #include "recommender/container_history.h"
 
@@ -9,6 +10,19 @@ namespace snug {
 namespace {
 
 bool tunes_estimate(const ContainerPolicy& policy) { return policy.memory_interval || policy.memory_interval_count; }
+
+/// No role acts on either in mode Off.
+void add_advice_once_on(Advice& advice, Advice once_on) {
+  advice.following = std::move(once_on.following);
+  for (const auto& entry : once_on.recommendation) {
+    const ContainerRecommendation* now = find_in(advice.recommendation, entry.first);
+    for_each_resource([&]<Unit U>(U) {
+      if (const auto target = entry.second.target.of<U>(); now != nullptr && target != now->target.of<U>()) {
+        advice.observed.containers[entry.first].target_once_on.of<U>() = target;
+      }
+    });
+  }
+}
 
 }  // namespace
 
@@ -117,7 +131,16 @@ Advice History::recommend(const Vpa& vpa, Time now) const {
       adviser.add(container, treatment(vpa, container.name()));
     }
   }
-  return std::move(adviser).finish();
+  Advice advice = std::move(adviser).finish();
+  if (vpa.mode == UpdateMode::off) {
+    add_advice_once_on(advice, recommend(turned_on(vpa), now));
+  } else if (is_just_turned_on(vpa)) {
+    // They stand in for the status until that is written.
+    for (auto& [name, seen] : advice.observed.containers) {
+      seen.target_once_on = observed_of(vpa, name).target_once_on;
+    }
+  }
+  return advice;
 }
 
 void History::load(const Checkpoint& checkpoint, Time now) {

@@ -1,13 +1,31 @@
 #include "updater/records.h"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 
 #include "model/sizes.h"
 
 namespace snug::planning {
 namespace {
 
-constexpr std::size_t changes_kept = 10;
+/// Of routine changes, and as many of those that mattered.
+constexpr std::ptrdiff_t changes_kept = 10;
+
+bool mattered(const PastChange& change) {
+  using enum Reason;
+  constexpr std::array reasons{
+      oom_killed, quick_oom, near_limit, raise_ineffective, harm_after_decrease, unschedulable, trouble_below_template,
+      restoring};
+  return std::ranges::count(reasons, change.reason) > 0;
+}
+
+/// The oldest of the most frequent reason goes, so that a restore of many pods leaves the record of a kill.
+void drop_one_that_mattered(std::vector<PastChange>& changes) {
+  changes.erase(std::ranges::max_element(changes, {}, [&](const PastChange& each) {
+    return mattered(each) ? std::ranges::count(changes, each.reason, &PastChange::reason) : 0;
+  }));
+}
 
 }  // namespace
 
@@ -28,8 +46,11 @@ void log_change(WorkloadRecord& record, PastChange change) {
     std::erase_if(*sizes, [&](const auto& entry) { return !changed.contains(entry.first); });
   }
   changes.insert(std::ranges::upper_bound(changes, change.at, {}, &PastChange::at), std::move(change));
-  if (changes.size() > changes_kept) {
-    changes.erase(changes.begin(), changes.end() - changes_kept);
+  while (std::ranges::count_if(changes, std::not_fn(mattered)) > changes_kept) {
+    changes.erase(std::ranges::find_if_not(changes, mattered));
+  }
+  while (std::ranges::count_if(changes, mattered) > changes_kept) {
+    drop_one_that_mattered(changes);
   }
 }
 

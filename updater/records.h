@@ -15,7 +15,8 @@ inline constexpr Duration harm_watch = std::chrono::minutes(15);
 
 void raise_floor(ByName<Floor>& floors, const std::string& container, const Resources& size, Reason reason, Time until);
 
-/// Keeps the last few changes, each with only the containers that it changed.
+/// Keeps the last few changes, each with only the containers that it changed. Routine ones never push out those
+/// that answered a kill or trouble, or that restored the template.
 void log_change(WorkloadRecord& record, PastChange change);
 
 /// Sets the size that harm would bring back after a resize to `to`.

@@ -53,6 +53,8 @@ customOwners:
 rbac:
   create: true
   extraRules: []
+  # Groups that may list the Leases of snug's namespace, where `snug explain` and `snug report` find its settings.
+  settingsReaders: []
 
 ## The pods
 

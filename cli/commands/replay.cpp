@@ -16,6 +16,7 @@
 #include "cli/replay/synthetic.h"
 #include "cli/replay/trace_file.h"
 #include "controller/run/recommender_flags.h"
+#include "model/turned_on.h"
 #include "platform/json/time_text.h"
 
 namespace snug {
@@ -152,7 +153,7 @@ std::vector<Result> replay_all(std::vector<Input> inputs, const replay::Rules& r
 }
 
 int run(Options& options) {
-  options.rules.mode = parse_update_mode(options.mode).value();
+  options.rules.mode = turned_on({.mode = parse_update_mode(options.mode).value()}).mode;
   if (options.rules.start.cpu <= 0_m || options.rules.start.memory <= 0_B) {
     throw std::runtime_error("--start-cpu and --start-memory must be above zero");
   }
@@ -177,7 +178,8 @@ int run(Options& options) {
   if (!options.html.empty()) {
     write_file(options.html, replay::as_page(results, options.rules));
   }
-  fmt::print("{}", options.output == "json" ? replay::as_json(results, options.rules) : replay::as_table(results));
+  fmt::print("{}", options.output == "json" ? replay::as_json(results, options.rules)
+                                            : replay::as_table(results) + "\n" + describe(options.rules) + "\n");
   return 0;
 }
 
@@ -192,7 +194,7 @@ Command declare_replay(Flags& flags) {
              .set = [options](const std::string& file) { options->files.push_back(file); }});
   flags.add("--synthetic", options->synthetic, "Replay a made-up sample");
   flags.add_choice("--mode", options->mode, {"InPlaceOrRecreate", "InPlace", "Recreate", "Auto", "Initial", "Off"},
-                   "The VPA's update mode");
+                   "The VPA's update mode; Off shows what turning it on would give, as InPlace");
   flags.add("--start-cpu", options->rules.start.cpu, "The template's CPU request");
   flags.add("--start-memory", options->rules.start.memory, "The template's memory request and limit");
   flags.add("--warm-up", options->rules.warm_up, "How much of each series is not scored, but for caused kills",

@@ -34,6 +34,29 @@ std::vector<const Vpa*> wanting_past(const std::vector<Subject>& subjects, const
   return vpas;
 }
 
+std::vector<const Vpa*> vpas_of(const std::vector<Subject>& subjects) {
+  std::vector<const Vpa*> vpas;
+  for (const Subject& subject : subjects) {
+    if (subject.vpa.target_ref.kind != "Pod") {
+      vpas.push_back(&subject.vpa);
+    }
+  }
+  return vpas;
+}
+
+void adopt_settings(const ReportOptions& options, const std::vector<Subject>& subjects, Snapshot& snapshot) {
+  const auto sized = std::ranges::find_if(
+      subjects, [&](const Subject& each) { return !each.vpa.recommendation.empty() || !snapshot.past.empty(); });
+  if (sized == subjects.end()) {
+    return;
+  }
+  adopt_flags_for(sized->vpa, snapshot);
+  if (snapshot.installs.published.empty() && options.run_flags.empty()) {
+    snapshot.warnings.emplace_back(
+        "No settings of snug's were found, so the forecasts assume its default flags. Give others with --run-flag.");
+  }
+}
+
 void warn_of_unknown_label(const std::string& name, const std::vector<Subject>& subjects, Snapshot& snapshot) {
   std::vector<std::string> known;
   for (const Subject& subject : subjects) {
@@ -78,7 +101,7 @@ int run(ReportOptions& options) {
   options.rules.order = options.order == "risk" ? risk : options.order == "name" ? name : waste;
   Snapshot snapshot;
   const bool patches = options.keeps_pod_templates = options.output == "patch" || options.output == "kustomize";
-  read_cluster(options, patches ? inspect::Depth::surroundings : inspect::Depth::workloads, snapshot);
+  read_cluster(options, options.output == "vpa" ? inspect::Depth::workloads : inspect::Depth::surroundings, snapshot);
   const std::vector<Subject> subjects = report::subjects_of(snapshot, options.selector);
   if (subjects.empty()) {
     snapshot.warnings.push_back(
@@ -89,11 +112,10 @@ int run(ReportOptions& options) {
   if (options.output == "vpa") {
     return print_vpas(subjects, snapshot);
   }
-  const bool complete = read_past(options, wanting_past(subjects, snapshot, options.output == "html"), snapshot);
-  if (!snapshot.past.empty() && snapshot.installs.running.empty() && options.run_flags.empty()) {
-    snapshot.warnings.emplace_back(
-        "No pod of snug was found, so sizes from Prometheus assume its default flags. Give others with --run-flag.");
-  }
+  const bool plots = options.output == "html";
+  const bool complete = read_past(options, wanting_past(subjects, snapshot, plots), snapshot) &&
+                        (!plots || read_past_sizes(options, vpas_of(subjects), snapshot));
+  adopt_settings(options, subjects, snapshot);
   if (patches) {
     const std::vector<patch::Patch> all = patch::patches_for(snapshot, subjects);
     print(snapshot, options.output == "patch" ? as_documents(all) : as_kustomization(all, !snapshot.ns.empty()));

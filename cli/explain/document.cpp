@@ -1,6 +1,8 @@
+#include <array>
 #include <functional>
 
 #include "cli/explain/views.h"
+#include "model/sizing_policy.h"
 
 namespace snug::explain {
 namespace {
@@ -24,20 +26,24 @@ Value of_sizes(const Sizes& sizes) { return Value::object({sizes.begin(), sizes.
 
 template <Unit U>
 Value of_way(const Way<U>& way) {
-  return Value::object({{"evidence", way.evidence ? Value::object({{"basis", describe(way.evidence->basis)},
-                                                                   {"observed", way.evidence->observed},
-                                                                   {"estimate", way.evidence->estimate},
-                                                                   {"target", way.recomputed}})
-                                                  : Value()},
-                        {"uncappedTarget", way.uncapped},
-                        {"target", way.target},
-                        {"lowerBound", way.lower_bound},
-                        {"upperBound", way.upper_bound},
-                        {"following", way.following},
-                        {"cuts", of_reasons(way.cuts)},
-                        {"request", way.request},
-                        {"limit", way.limit},
-                        {"limitRule", way.limit_rule}});
+  return Value::object(
+      {{"evidence", way.evidence ? Value::object({{"basis", describe(way.evidence->basis)},
+                                                  {"observed", way.evidence->observed},
+                                                  {"estimate", way.evidence->estimate},
+                                                  {"target", way.recomputed}})
+                                 : Value()},
+       {"uncappedTarget", way.uncapped},
+       {"target", way.target},
+       {"lowerBound", way.lower_bound},
+       {"upperBound", way.upper_bound},
+       {"targetOnceOn", way.target_once_on},
+       {"following", way.follows_load ? Value(way.forecast_request) : Value()},
+       {"cuts", of_reasons(way.cuts)},
+       {"request", way.request},
+       {"limit", way.limit},
+       {"limitRule", way.limit_rule},
+       {"template", Value::object({{"request", way.template_request}, {"limit", way.template_limit}})},
+       {"forecast", Value::object({{"request", way.forecast_request}, {"limit", way.forecast_limit}})}});
 }
 
 Value of_container(const ContainerStory& story) {
@@ -56,6 +62,9 @@ Value of_pod(const PodOutlook& pod) {
   const auto& action = pod.action;
   return Value::object({{"name", pod.name},
                         {"sizes", of_sizes(pod.sizes)},
+                        {"template", of_sizes(pod.from_template)},
+                        {"forecast", of_sizes(pod.forecast)},
+                        {"forecastInPlace", pod.in_place},
                         {"next", action ? Value::object({{"action", verb_of(*action)},
                                                          {"why", of_reason(action->reason, action->evidence)},
                                                          {"sizes", of_sizes(action->to)}})
@@ -77,6 +86,17 @@ Value of_condition(const Condition& condition) {
   return Value::object({{"type", condition.type}, {"message", condition.message}});
 }
 
+Value of_settings(const std::vector<Setting>& settings) {
+  constexpr std::array origins = {"default", "flag", "policy", "annotation"};
+  Value::Members members;
+  for (const Setting& setting : settings) {
+    members.emplace_back(setting.key, Value::object({{"value", setting.value},
+                                                     {"from", origins.at(static_cast<std::size_t>(setting.origin))},
+                                                     {"source", Value::or_null(setting.source)}}));
+  }
+  return Value::object(members);
+}
+
 Value of_explanation(const Explanation& explanation) {
   const Vpa& vpa = *explanation.vpa;
   return Value::object({{"namespace", vpa.key.ns},
@@ -84,8 +104,10 @@ Value of_explanation(const Explanation& explanation) {
                         {"target", Value::object({{"kind", vpa.target_ref.kind}, {"name", vpa.target_ref.name}})},
                         {"mode", name_of(vpa.mode)},
                         {"algorithm", explanation.choice ? Value(name_of(explanation.choice->algorithm)) : Value()},
-                        {"flagsFrom", Value::object({{"recommender", Value::or_null(explanation.recommender->pod)},
-                                                     {"updater", Value::or_null(explanation.updater->pod)}})},
+                        {"flagsFrom", Value::object({{"recommender", Value::or_null(explanation.recommender->lease)},
+                                                     {"updater", Value::or_null(explanation.updater->lease)}})},
+                        {"sizingPolicy", vpa.sizing_policy ? Value(vpa.sizing_policy->name) : Value()},
+                        {"settings", of_settings(explanation.settings)},
                         {"needsAttention", needs_attention(explanation)},
                         {"problems", Value::list(explanation.problems, std::identity{})},
                         {"containers", Value::list(explanation.containers, of_container)},

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/output/text.h"
 #include "cluster/cache/lookup.h"
 #include "controller/loops/workload_view.h"
 #include "model/left_alone.h"
-#include "model/new_pod.h"
 #include "model/sizes.h"
 #include "updater/plan.h"
 
@@ -39,10 +39,9 @@ std::string why_left_alone(const Container& container, const Vpa& vpa, const Pod
 /// What there is to know about all the containers of one VPA.
 struct Facts {
   const Vpa& vpa;
-  Time now;
   std::optional<Advice> advice;
-  const VpaSettings& settings;
-  Fit fit;
+  VpaSettings settings;
+  const Forecast& forecast;
 };
 
 template <Unit U>
@@ -55,12 +54,32 @@ void add_published(Way<U>& way, const Facts& facts, const std::string& name) {
   way.uncapped = published->uncapped_target.of<U>();
   way.lower_bound = published->lower_bound.of<U>();
   way.upper_bound = published->upper_bound.of<U>();
-  if constexpr (U::resource == Resource::cpu) {
-    const auto& following = facts.vpa.following;
-    if (const Millicores* cpu = following && following->expires > facts.now ? find_in(following->cpu, name) : nullptr) {
-      way.following = *cpu;
-    }
+  if (facts.vpa.mode == UpdateMode::off) {
+    way.target_once_on = observed_of(facts.vpa, name).target_once_on.of<U>();
   }
+}
+
+const ContainerForecast* container_in(const PodForecast& pod, const std::string& name) {
+  const auto found = std::ranges::find(pod.containers, name, &ContainerForecast::name);
+  return found == pod.containers.end() ? nullptr : &*found;
+}
+
+template <Unit U>
+void add_forecast(Way<U>& way, const Forecast& forecast, const std::string& name) {
+  const ContainerForecast* next = forecast.next ? container_in(*forecast.next, name) : nullptr;
+  if (next == nullptr) {
+    return;
+  }
+  std::ranges::copy_if(forecast.cuts, std::back_inserter(way.cuts),
+                       [&](const Cut& cut) { return cut.container == name && cut.resource == U::resource; });
+  way.template_request = next->from_template.requests.of<U>();
+  way.template_limit = next->from_template.limits.of<U>();
+  way.request = next->size.requests.of<U>();
+  way.limit = next->size.limits.of<U>();
+  const ContainerForecast& newest = *container_in(*forecast.newest(), name);
+  way.forecast_request = newest.size.requests.of<U>();
+  way.forecast_limit = newest.size.limits.of<U>();
+  way.follows_load = U::resource == Resource::cpu && newest.follows_load;
 }
 
 template <Unit U>
@@ -71,10 +90,7 @@ Way<U> way_of(const Facts& facts, const std::string& name) {
     way.evidence = way.recomputed ? std::optional(evidence->targets.of<U>()) : std::nullopt;
   }
   add_published(way, facts, name);
-  std::ranges::copy_if(facts.fit.cuts, std::back_inserter(way.cuts),
-                       [&](const Cut& cut) { return cut.container == name && cut.resource == U::resource; });
-  way.request = size_of(facts.fit.sizes, name).requests.of<U>();
-  way.limit = size_of(facts.fit.sizes, name).limits.of<U>();
+  add_forecast(way, facts.forecast, name);
   way.limit_rule =
       policy_for(facts.vpa, name).requests_only ? "RequestsOnly" : name_of(facts.settings.limit_rules.of<U>());
   return way;
@@ -89,35 +105,40 @@ std::optional<Advice> advice_of(const Snapshot& snapshot, const Vpa& vpa, Recomm
   return history_of(snapshot, vpa, settings).recommend(vpa, snapshot.now);
 }
 
-void explain_containers(const Snapshot& snapshot, const Vpa& vpa, Explanation& explanation) {
-  const WorkloadLookup workload(snapshot.cache, vpa, explanation.updater->settings, snapshot.now);
-  Facts facts{.vpa = vpa,
-              .now = snapshot.now,
-              .advice = advice_of(snapshot, vpa, explanation.recommender->settings),
-              .settings = workload.settings};
-  std::vector<ContainerStory>& stories = explanation.containers;
-  if (const auto pods = live_pods(snapshot.cache, vpa); pods.empty()) {
+std::vector<ContainerStory> stories_of(const Cache& cache, const Vpa& vpa, const Forecast& forecast) {
+  std::vector<ContainerStory> stories;
+  const PodForecast* newest = forecast.newest();
+  if (newest == nullptr) {
     for (const std::string& name : std::views::keys(vpa.recommendation)) {
       stories.push_back({.name = name});
     }
-  } else {
-    const Pod& newest = **std::ranges::max_element(pods, {}, &Pod::created);
-    const Terms terms = workload.terms_for(newest);
-    facts.fit = fit_new_pod(terms, workload.surroundings_of(newest));
-    for (const Container& container : newest.containers) {
-      if (container.kind != ContainerKind::init) {
-        stories.push_back({container.name, why_left_alone(container, vpa, terms.pod_template)});
-      }
-    }
+    return stories;
   }
-  for (ContainerStory& story : stories) {
+  for (const ContainerForecast& each : newest->containers) {
+    const Pod* pod = newest->pod;
+    stories.push_back({.name = each.name,
+                       .left_alone = pod != nullptr ? why_left_alone(*find_container(*pod, each.name), vpa,
+                                                                     pod_template_for(cache, vpa, *pod))
+                                                    : why_left_alone({.name = each.name}, vpa, nullptr),
+                       .in_place = newest->in_place});
+  }
+  return stories;
+}
+
+void explain_containers(const Snapshot& snapshot, const Vpa& vpa, const Forecast& forecast, Explanation& explanation) {
+  const Facts facts{.vpa = vpa,
+                    .advice = advice_of(snapshot, vpa, explanation.recommender->settings),
+                    .settings = settings_for(vpa, explanation.updater->settings),
+                    .forecast = forecast};
+  explanation.containers = stories_of(snapshot.cache, vpa, forecast);
+  for (ContainerStory& story : explanation.containers) {
     if (const ContainerEvidence* evidence = facts.advice ? find_in(facts.advice->evidence, story.name) : nullptr) {
       story.history = *evidence;
     }
     story.young = is_young(vpa, story.name);
     story.ways = {way_of<Millicores>(facts, story.name), way_of<Bytes>(facts, story.name)};
   }
-  std::ranges::copy_if(facts.fit.cuts, std::back_inserter(explanation.cuts),
+  std::ranges::copy_if(forecast.cuts, std::back_inserter(explanation.cuts),
                        [](const Cut& cut) { return cut.container.empty() || !cut.resource; });
   explanation.choice = facts.advice ? std::optional(facts.advice->choice) : std::nullopt;
 }
@@ -142,14 +163,14 @@ std::string why_idle(const Explanation& explanation, const Pod& pod) {
   return explanation.holds.empty() ? "it is close enough to its size" : "see what holds all pods";
 }
 
-RecentUsage recent_usage(const Snapshot& snapshot, const Vpa& vpa, Duration stale_after) {
-  RecentUsage usage(stale_after);
-  for (const Pod* pod : live_pods(snapshot.cache, vpa)) {
-    for (const auto& [container, sample] : inspect::or_default(snapshot.usage, pod->key)) {
-      usage.add(vpa.key, pod->key, container, sample, snapshot.now);
-    }
+PodOutlook outlook_of(const PodForecast& forecast) {
+  PodOutlook outlook{.name = forecast.pod->key.name, .sizes = sizes_of(*forecast.pod), .in_place = forecast.in_place};
+  outlook.from_template = outlook.forecast = outlook.sizes;
+  for (const ContainerForecast& each : forecast.containers) {
+    outlook.from_template[each.name] = each.from_template;
+    outlook.forecast[each.name] = each.size;
   }
-  return usage;
+  return outlook;
 }
 
 Plan plan_for(const Snapshot& snapshot, WorkloadView& view, const UpdaterSettings& settings) {
@@ -169,22 +190,18 @@ Plan plan_for(const Snapshot& snapshot, WorkloadView& view, const UpdaterSetting
   return plan(view.workload, view.budget, settings, snapshot.now);
 }
 
-void explain_pods(const Snapshot& snapshot, const Vpa& vpa, Explanation& explanation) {
+void explain_pods(const Snapshot& snapshot, const Vpa& vpa, const Forecast& forecast, Explanation& explanation) {
   const Install& install = *explanation.updater;
-  WorkloadView view(snapshot.cache, vpa, install.settings, recent_usage(snapshot, vpa, install.settings.stale_after),
-                    snapshot.now);
+  WorkloadView view(snapshot.cache, vpa, install.settings, recent_usage(snapshot, vpa), snapshot.now);
   const Plan next = plan_for(snapshot, view, install.updater);
   std::ranges::copy_if(next.holds, std::back_inserter(explanation.holds),
                        [](const Hold& hold) { return hold.pod.empty(); });
   if (view.rival != nullptr) {
     explanation.holds.push_back({.reason = Reason::overlapping_vpa, .detail = view.rival->key.name});
   }
-  for (const Member& member : view.workload.members) {
-    const Pod& pod = *member.pod;
-    if (!is_live(pod)) {
-      continue;
-    }
-    PodOutlook& outlook = explanation.pods.emplace_back(PodOutlook{.name = pod.key.name, .sizes = sizes_of(pod)});
+  for (const PodForecast& each : forecast.pods) {
+    const Pod& pod = *each.pod;
+    PodOutlook& outlook = explanation.pods.emplace_back(outlook_of(each));
     if (const auto action = std::ranges::find(next.actions, pod.key, &Action::pod); action != next.actions.end()) {
       outlook.action = *action;
     }
@@ -202,15 +219,20 @@ void explain_pods(const Snapshot& snapshot, const Vpa& vpa, Explanation& explana
   });
 }
 
-void add_notes(Explanation& explanation) {
+void add_notes(Explanation& explanation, Time now) {
   const Vpa& vpa = *explanation.vpa;
+  const Install& updater = *explanation.updater;
   std::vector<std::string>& notes = explanation.notes;
-  if (explanation.updater->pod.empty()) {
+  if (updater.lease.empty()) {
     notes.emplace_back(
-        "No pod of snug's updater was found for this namespace, so its flags are assumed. If it runs with others, "
-        "give them with --run-flag.");
-  } else if (explanation.updater->dry_run) {
-    notes.emplace_back("snug runs with --dry-run, so it changes nothing and publishes no target.");
+        "No updater of snug's has published its settings for this namespace, so its flags are assumed. If it runs "
+        "with others, give them with --run-flag.");
+  } else if (has_lapsed(updater, now)) {
+    notes.push_back(fmt::format("snug's updater last renewed its settings {} ago, so it may not be running.",
+                                output::readable(now - updater.renewed)));
+  } else if (updater.release != SNUG_VERSION) {
+    notes.push_back(fmt::format("The controller is snug {} and this is snug {}, so the two may decide differently.",
+                                updater.release, SNUG_VERSION));
   }
   if (!explanation.updater->reads_metrics_api) {
     notes.emplace_back("snug reads usage from another source than this command does, which is metrics.k8s.io.");
@@ -232,11 +254,12 @@ Explanation explain(Snapshot& snapshot, const Vpa& vpa) {
   if (const auto problem = snapshot.target_problems.find(vpa.key); problem != snapshot.target_problems.end()) {
     explanation.problems.push_back("spec.targetRef: " + problem->second);
   }
-  snapshot.cache.own_namespace = explanation.updater->ns;
-  snapshot.cache.declared_nodes = explanation.updater->larger_nodes;
-  explain_containers(snapshot, vpa, explanation);
-  explain_pods(snapshot, vpa, explanation);
-  add_notes(explanation);
+  adopt_flags_for(vpa, snapshot);
+  const Forecast forecast = forecast_of(snapshot, vpa);
+  explain_containers(snapshot, vpa, forecast, explanation);
+  explain_pods(snapshot, vpa, forecast, explanation);
+  explanation.settings = settings_of(explanation);
+  add_notes(explanation, snapshot.now);
   return explanation;
 }
 

@@ -6,11 +6,14 @@
 
 #include "cli/explain/views.h"
 #include "model/sizes.h"
+#include "model/sizing_policy.h"
+#include "model/turned_on.h"
 
 namespace snug::explain {
 namespace {
 
 using output::readable;
+using output::request_and_limit;
 using output::Row;
 using output::Screen;
 using output::Style;
@@ -27,12 +30,6 @@ struct Line {
 };
 
 std::string ago(Time then, Time now) { return readable(now - then) + " ago"; }
-
-template <Unit U>
-std::string request_and_limit(const Resources& size) {
-  const auto& limit = size.limits.of<U>();
-  return readable(size.requests.of<U>()) + (limit ? "/" + readable(*limit) : "");
-}
 
 /// `cpu 100m -> 250m, memory 1Gi/1Gi -> 512Mi/512Mi`, or with no `to` the sizes as they are.
 std::string describe(const Sizes& from, const Sizes* to, bool name_containers) {
@@ -77,21 +74,31 @@ void heading(std::string_view text, Screen& screen) {
   screen.line(text, Style::strong);
 }
 
+std::string describe(const Setting& setting) {
+  constexpr std::array origins = {"by default, as", "from the flag", "from the policy", "from the annotation"};
+  return setting.source.empty() ? setting.value + ", by default"
+                                : fmt::format("{}, {} {}", setting.value,
+                                              origins.at(static_cast<std::size_t>(setting.origin)), setting.source);
+}
+
 void show_header(const Explanation& explanation, Screen& screen) {
-  constexpr std::array sources = {"by `snug.vpa/algorithm`", "by --algorithm", "as its estimate is tuned",
-                                  "as the history is upstream's", "by default"};
   const Vpa& vpa = *explanation.vpa;
   screen.line("VPA " + to_string(vpa.key), Style::strong);
-  std::vector<Row> rows{{{"Target"},
-                         {fmt::format("{}/{}, {}", vpa.target_ref.kind, vpa.target_ref.name,
-                                      output::count_of(explanation.pods.size(), "pod"))}},
-                        {{"Mode"}, {std::string(name_of(vpa.mode))}}};
-  if (const auto& choice = explanation.choice) {
-    rows.push_back({{"Algorithm"},
-                    {fmt::format("{}, {}", name_of(choice->algorithm), sources.at(static_cast<int>(choice->source)))}});
+  std::vector<Row> rows{
+      {{"Target"},
+       {fmt::format("{}/{}, {}", vpa.target_ref.kind, vpa.target_ref.name,
+                    output::count_of(explanation.pods.size(), "pod"))}},
+      {{"Mode"},
+       {vpa.mode == UpdateMode::off ? fmt::format("Off; the sizes below are those of mode {}", name_of(mode_once_on))
+                                    : std::string(name_of(vpa.mode))}}};
+  if (vpa.sizing_policy) {
+    rows.push_back({{"Policy"}, {vpa.sizing_policy->name}});
+  }
+  for (const Setting& setting : explanation.settings) {
+    rows.push_back({{std::string(setting.title)}, {describe(setting)}});
   }
   const auto origin = [](const inspect::Install* install) {
-    return install->pod.empty() ? "assumed" : "from pod " + install->pod;
+    return install->lease.empty() ? "assumed" : "from the Lease " + install->lease;
   };
   rows.push_back({{"Flags"},
                   {explanation.recommender == explanation.updater
@@ -102,82 +109,6 @@ void show_header(const Explanation& explanation, Screen& screen) {
   for (const std::string& problem : explanation.problems) {
     screen.paragraph("Problem: " + problem, 2, Style::bad);
   }
-}
-
-template <Unit U>
-Row step(std::string name, std::optional<U> amount, std::string why, Style style = Style::plain) {
-  return {{}, {std::move(name)}, {amount ? readable(*amount) : "", style, true}, {std::move(why)}};
-}
-
-template <Unit U>
-void add_evidence(const Evidence<U>& evidence, std::vector<Row>& rows) {
-  const std::string basis = fmt::format("from {}", describe(evidence.basis));
-  if (evidence.basis == Basis::unknown) {
-    rows.push_back(step<U>("estimate", evidence.estimate, basis));
-    return;
-  }
-  rows.push_back(step<U>("evidence", evidence.observed, ""));
-  const auto observed = static_cast<double>(evidence.observed.count());
-  const double margin = observed > 0 ? 100 * (static_cast<double>(evidence.estimate.count()) / observed - 1) : 0;
-  const bool is_floor = evidence.basis == Basis::minimum || evidence.basis == Basis::young_history;
-  rows.back().back().text = is_floor ? "from usage" : basis;
-  rows.push_back(
-      step<U>("estimate", evidence.estimate, is_floor ? basis : fmt::format("with a margin of {:.0f}%", margin)));
-}
-
-template <Unit U>
-void add_target(const Way<U>& way, std::vector<Row>& rows) {
-  if (way.uncapped && way.uncapped != way.target) {
-    rows.push_back(
-        step<U>("policy", way.target,
-                fmt::format("{} from {}", way.target < way.uncapped ? "`maxAllowed` cuts it" : "`minAllowed` raises it",
-                            readable(way.uncapped)),
-                Style::warning));
-  }
-  std::string why = "published";
-  if (way.lower_bound && way.upper_bound) {
-    const bool unbounded = way.upper_bound > *way.target * 1000;
-    why += unbounded ? ", with a lower bound of " + readable(way.lower_bound)
-                     : fmt::format(", with bounds of {} to {}", readable(way.lower_bound), readable(way.upper_bound));
-  }
-  if (way.recomputed && readable(way.recomputed) != readable(way.target)) {
-    why += "; the stored history gives " + readable(way.recomputed);
-  }
-  rows.push_back(step<U>("target", way.target, why));
-}
-
-template <Unit U>
-void add_way(const Way<U>& way, const Vpa& vpa, const ContainerStory& story, std::vector<Row>& rows) {
-  const std::size_t first = rows.size();
-  if (way.evidence) {
-    add_evidence(*way.evidence, rows);
-  }
-  if (way.target) {
-    add_target(way, rows);
-  } else {
-    const bool controlled = policy_for(vpa, story.name).controlled.of<U>();
-    rows.push_back(step<U>("target", {}, controlled ? "none is published yet" : "not in `controlledResources`"));
-  }
-  for (const Cut& cut : way.cuts) {
-    const ReasonText& text = text_of(cut.reason);
-    rows.push_back(
-        step<U>("cut", {}, fmt::format("{}: {}", text.name, cut.detail.empty() ? text.meaning : cut.detail)));
-    rows.back().back().style = calls_for_a_fix(cut.reason) ? Style::warning : Style::plain;
-    if (!text.fix.empty()) {
-      rows.push_back(step<U>("", {}, fmt::format("Fix: {}", text.fix)));
-    }
-  }
-  if (way.target && way.request && story.left_alone.empty()) {
-    rows.push_back(step<U>(
-        "size", way.request,
-        fmt::format("{}, with {}", vpa.mode == UpdateMode::off ? "for a new pod in any other mode" : "for a new pod",
-                    way.limit ? fmt::format("a limit of {} ({})", readable(way.limit), way.limit_rule) : "no limit"),
-        Style::good));
-  }
-  if (way.following) {
-    rows.push_back(step<U>("following", way.following, "for running pods, while the load stays as it is", Style::good));
-  }
-  rows[first].front().text = name_of(U::resource);
 }
 
 void show_container(const ContainerStory& story, const Vpa& vpa, Time now, Screen& screen) {
@@ -198,10 +129,7 @@ void show_container(const ContainerStory& story, const Vpa& vpa, Time now, Scree
   if (story.young && story.left_alone.empty()) {
     screen.paragraph("Young: its history is too short for anything to fall. Increases go ahead.", 2);
   }
-  std::vector<Row> rows;
-  add_way(story.ways.cpu, vpa, story, rows);
-  add_way(story.ways.memory, vpa, story, rows);
-  screen.table(rows, 2);
+  screen.table(steps_of(story, vpa), 2);
 }
 
 std::string_view phrase_of(const Action& action) {
@@ -214,6 +142,13 @@ std::string_view phrase_of(const Action& action) {
 std::vector<Line> lines_of(const PodOutlook& pod, bool wide) {
   const bool several = pod.sizes.size() > 1;
   std::vector<Line> lines{{"Now: " + describe(pod.sizes, nullptr, several)}};
+  if (pod.from_template != pod.sizes) {
+    lines.push_back({"Template: " + describe(pod.from_template, nullptr, several)});
+  }
+  if (pod.forecast != (pod.action ? overlaid(pod.sizes, pod.action->to) : pod.sizes)) {
+    lines.push_back({fmt::format("Forecast{}: {}", pod.in_place ? "" : ", once it is replaced",
+                                 describe(pod.forecast, nullptr, several))});
+  }
   if (const auto& action = pod.action) {
     const std::string change = action->to.empty() ? "" : describe(action->from, &action->to, several);
     const ReasonText& why = text_of(action->reason);

@@ -8,6 +8,9 @@
 
 namespace snug::explain {
 
+/// The lines that lead from a container's usage to its size.
+std::vector<output::Row> steps_of(const ContainerStory& story, const Vpa& vpa);
+
 /// Pods that fare alike share a paragraph, unless `wide`, which also adds the updater's figures.
 void show(const Explanation& explanation, bool wide, Time now, output::Screen& screen);
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,12 +10,13 @@
 
 namespace snug::inspect {
 
-/// What the flags of one `snug run` mean for sizes. Anyone who can label a pod can make one up, so it has no
+/// What the flags of one `snug run` mean for sizes. Anyone who can write a Lease can make one up, so it has no
 /// address, path or credential.
 struct Install {
-  std::string pod;  ///< As `namespace/name`. Empty if the flags are only assumed.
+  std::string lease;  ///< Where it was published, as `namespace/name`. Empty if the flags are only assumed.
   std::string ns;
-  Time created;
+  std::string release;
+  Time renewed;
   bool recommends = true;
   bool updates = true;
   bool dry_run = false;
@@ -29,10 +29,12 @@ struct Install {
 };
 
 struct Installs {
-  std::vector<Install> running;
+  std::vector<Install> published;
   Install assumed;
+  Time now;
 
-  /// The newest pod that does that work, else `assumed`.
+  /// Of those that do that work, one that still runs, then one for that namespace alone, then the latest to renew its
+  /// Lease. Else `assumed`.
   const Install& recommender_of(const Vpa& vpa) const;
   const Install& updater_of(const Vpa& vpa) const;
 };
@@ -40,7 +42,11 @@ struct Installs {
 /// Throws `std::invalid_argument` if `snug run` would refuse these flags.
 Install install_with(const std::vector<std::string>& flags);
 
-/// Empty unless the pod runs `snug run`. `overrides` follow its own flags.
-std::optional<Install> decode_install(Json pod, const std::vector<std::string>& overrides);
+/// Whether its controller has stopped renewing the Lease.
+bool has_lapsed(const Install& install, Time now);
+
+/// Adds what the Lease publishes, with `overrides` after its own flags, and a warning for what cannot be used.
+void add_install(Installs& installs, Json lease, const std::vector<std::string>& overrides,
+                 std::vector<std::string>& warnings);
 
 }  // namespace snug::inspect

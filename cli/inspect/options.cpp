@@ -27,7 +27,7 @@ void declare_flags(Flags& flags, Options& options) {
   declare_scope_flags(flags, options);
   flags.group("The controller's flags");
   flags.add("--snug-namespace", options.snug_namespace,
-            "Where to find snug's pods and their flags; anywhere unless given");
+            "Where the controller publishes its settings; anywhere unless given");
   flags.add({.names = "--run-flag",
              .help = "Assume this flag of `snug run`, as in --run-flag=--min-replicas=1; may be repeated",
              .type = "FLAG",

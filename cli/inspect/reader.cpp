@@ -13,6 +13,7 @@
 #include "cluster/usage/metrics_api.h"
 #include "controller/loops/checkpoint.h"
 #include "controller/loops/preflight.h"
+#include "controller/run/published_settings.h"
 #include "platform/log/log.h"
 
 namespace snug::inspect {
@@ -135,30 +136,32 @@ class Reader {
                        client_.config().server.to_string(), reply.describe(), client_.config().origin);
   }
 
+  Task<kube::Reply> read_leases(std::string ns) {
+    const kube::Collection leases{.path = kube::path_of("coordination.k8s.io/v1", ns, "leases"),
+                                  .label_selector = std::string(settings_label)};
+    const kube::Listed listed = co_await kube::list(client_, leases, [&](Json lease) {
+      add_install(snapshot_.installs, lease, options_.run_flags, snapshot_.warnings);
+    });
+    co_return listed.reply;
+  }
+
   Task<> read_installs() {
     Installs& installs = snapshot_.installs;
     installs.assumed = install_with(options_.run_flags);
-    const kube::Collection pods{.path = kube::path_of("v1", options_.snug_namespace, "pods"),
-                                .label_selector = "app.kubernetes.io/name=snug",
-                                .field_selector = "status.phase=Running"};
-    const kube::Listed listed = co_await kube::list(client_, pods, [&](Json pod) {
-      try {
-        if (auto install = decode_install(pod, options_.run_flags)) {
-          installs.running.push_back(std::move(*install));
-        }
-      } catch (const std::invalid_argument& error) {
-        warn(fmt::format("The flags of the pod {} are not used ({}). Use the version of snug that it runs.",
-                         to_string(decode_key(pod)), error.what()));
-      }
-    });
-    if (!listed.reply.ok() && depth_ == Depth::surroundings && options_.reads_usage) {
-      warn(
-          "You may not list snug's own pods, so its flags are unknown. Name their namespace with --snug-namespace, "
-          "or give the flags with --run-flag.");
+    installs.now = now();
+    kube::Reply reply = co_await read_leases(options_.snug_namespace);
+    if (reply.status == 403 && options_.snug_namespace.empty()) {
+      reply = co_await read_leases("snug");
+    }
+    if (!reply.ok() && depth_ == Depth::surroundings && options_.reads_usage) {
+      warn(fmt::format(
+          "The controller's settings are unknown, as {}. Name its namespace with --snug-namespace, or give the flags "
+          "with --run-flag.",
+          reply.status == 403 ? "you may not list its Leases" : reply.describe()));
     }
     if (const auto minor = co_await read_minor_version(client_)) {
       installs.assumed.settings.kubernetes_minor = *minor;
-      for (Install& install : installs.running) {
+      for (Install& install : installs.published) {
         install.settings.kubernetes_minor = *minor;
       }
     }

@@ -7,7 +7,9 @@
 #include <system_error>
 
 #include "cli/output/text.h"
+#include "cluster/cache/lookup.h"
 #include "controller/loops/past_usage.h"
+#include "model/sizes.h"
 
 namespace snug::inspect {
 namespace {
@@ -57,6 +59,38 @@ History history_of(const Snapshot& snapshot, const Vpa& vpa, const RecommenderSe
     }
   }
   return history;
+}
+
+RecentUsage recent_usage(const Snapshot& snapshot, const Vpa& vpa) {
+  RecentUsage usage(snapshot.installs.updater_of(vpa).settings.stale_after);
+  for (const Pod* pod : live_pods(snapshot.cache, vpa)) {
+    for (const auto& [container, sample] : or_default(snapshot.usage, pod->key)) {
+      usage.add(vpa.key, pod->key, container, sample, snapshot.now);
+    }
+  }
+  return usage;
+}
+
+Forecast forecast_of(const Snapshot& snapshot, const Vpa& vpa) {
+  const Install& install = snapshot.installs.updater_of(vpa);
+  RecentUsage usage = recent_usage(snapshot, vpa);
+  // No limit falls where use is unknown, but the controller may have a source that the commands lack.
+  for (const Pod* pod : live_pods(snapshot.cache, vpa)) {
+    for (const Container& container : pod->containers) {
+      if (!or_default(snapshot.usage, pod->key).contains(container.name)) {
+        const ContainerObserved& seen = observed_of(vpa, container.name);
+        const Amounts used = overlaid(Resources{seen.peak}, {seen.last_hour}).requests;
+        usage.add(vpa.key, pod->key, container.name, {.at = snapshot.now, .used = used}, snapshot.now);
+      }
+    }
+  }
+  return snug::forecast_of(snapshot.cache, vpa, install.settings, install.updater, usage, snapshot.now);
+}
+
+void adopt_flags_for(const Vpa& vpa, Snapshot& snapshot) {
+  const Install& install = snapshot.installs.updater_of(vpa);
+  snapshot.cache.own_namespace = install.ns;
+  snapshot.cache.declared_nodes = install.larger_nodes;
 }
 
 std::string where(const Snapshot& snapshot) {

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "cli/inspect/installs.h"
+#include "cli/inspect/past_sizes.h"
 #include "cluster/cache/cache.h"
+#include "controller/loops/workload_forecast.h"
 #include "recommender/history.h"
 
 /// What `snug explain` and `snug report` share: one look at a cluster, with rights to read only.
@@ -28,6 +30,7 @@ struct Snapshot {
   std::map<Key, std::vector<Checkpoint>> checkpoints;  ///< By VPA.
   std::map<Key, ByName<UsageSample>> usage;            ///< By pod, then by container.
   std::map<Key, ByName<ByName<UsageSeries>>> past;     ///< From Prometheus: by `owner_key`, container and pod.
+  std::map<Key, PastSizes> past_sizes;                 ///< By `owner_key`.
 
   /// What could not be read, what that means, and what to do about it.
   std::vector<std::string> warnings;
@@ -46,6 +49,15 @@ Labels labels_of(const Snapshot& snapshot, const Vpa& vpa, const Pod* pod);
 
 /// The history that the recommender would have after a restart, with Prometheus's past and the latest usage.
 History history_of(const Snapshot& snapshot, const Vpa& vpa, const RecommenderSettings& settings);
+
+/// Of the VPA's pods, from their one sample.
+RecentUsage recent_usage(const Snapshot& snapshot, const Vpa& vpa);
+
+/// Under the settings of the updater that handles the VPA.
+Forecast forecast_of(const Snapshot& snapshot, const Vpa& vpa);
+
+/// Gives the cache what it has from the flags of that updater.
+void adopt_flags_for(const Vpa& vpa, Snapshot& snapshot);
 
 /// `in namespace shop`, or `in the cluster`.
 std::string where(const Snapshot& snapshot);

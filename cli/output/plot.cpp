@@ -74,4 +74,20 @@ std::string usage_area(const Frame& frame, std::span<const Point> points) {
   return fmt::format(R"(<path class="usage" d="{}V{}z"/>)", path, Frame::bottom);
 }
 
+std::string steps(const Frame& frame, std::span<const Point> points, Duration gap) {
+  std::string path;
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    const Point& point = points[index];
+    const bool first = index == 0 || point.at - points[index - 1].at > gap;
+    const bool last = index + 1 == points.size() || points[index + 1].at - point.at > gap;
+    if (first) {
+      path += fmt::format("M{} {}", frame.x(point.at) - (last ? 2 : 0), frame.y(point.amount));
+    } else if (frame.y(point.amount) != frame.y(points[index - 1].amount)) {
+      path += fmt::format("H{}V{}", frame.x(point.at), frame.y(point.amount));
+    }
+    path += last ? fmt::format("H{}", frame.x(point.at)) : "";
+  }
+  return path;
+}
+
 }  // namespace snug::output

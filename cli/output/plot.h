@@ -35,4 +35,7 @@ std::string axes(const Frame& frame);
 /// Of the class `usage`. It shows the peak of each column of the plot, so that no spike is lost.
 std::string usage_area(const Frame& frame, std::span<const Point> points);
 
+/// The data of a path that holds each amount until the next, and breaks where none comes within `gap`.
+std::string steps(const Frame& frame, std::span<const Point> points, Duration gap);
+
 }  // namespace snug::output

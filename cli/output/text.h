@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/units.h"
+#include "model/resources.h"
 
 /// Text for people at a terminal.
 namespace snug::output {
@@ -20,6 +20,13 @@ std::string readable(Bytes amount);
 template <Unit U>
 std::string readable(std::optional<U> amount) {
   return amount ? readable(*amount) : "-";
+}
+
+/// `250m/1`, or `250m` if it has no limit.
+template <Unit U>
+std::string request_and_limit(const Resources& size) {
+  const auto& limit = size.limits.of<U>();
+  return readable(size.requests.of<U>()) + (limit ? "/" + readable(*limit) : "");
 }
 
 /// The two largest units: `40s`, `5m`, `3h20m`, `6d2h`.

@@ -1,7 +1,10 @@
 #include "cli/replay/container.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
+#include "cli/output/text.h"
 #include "model/new_pod.h"
 
 namespace snug::replay {
@@ -22,6 +25,12 @@ Surroundings alone(const Member& member) {
 }
 
 }  // namespace
+
+std::string describe(const Rules& rules) {
+  const Resources size = template_with(rules.start).containers.at(app);
+  return fmt::format("In mode {}, from a template of cpu {} and memory {}.", name_of(rules.mode),
+                     output::request_and_limit<Millicores>(size), output::request_and_limit<Bytes>(size));
+}
 
 SimulatedContainer::SimulatedContainer(const Rules& rules, Algorithm algorithm, Time now)
     : recommender_(rules.recommender),

@@ -15,6 +15,9 @@ struct Rules {
   RecommenderSettings recommender;
 };
 
+/// The mode and the template, as a sentence.
+std::string describe(const Rules& rules);
+
 /// One container on a node that has room for anything, under the real recommender, admission and updater.
 /// It is killed whenever it uses more memory than its limit.
 class SimulatedContainer {

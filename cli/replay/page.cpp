@@ -68,9 +68,9 @@ std::string section_of(const Result& result, const Rules& rules) {
 std::string as_page(std::span<const Result> results, const Rules& rules) {
   std::string html = output::page_start("snug replay", style);
   html += fmt::format(
-      "<p>The requests and limits that each algorithm would have set in mode {}. The first {} of each series are "
+      "<p>The requests and limits that each algorithm would have set. {} The first {} of each series are "
       "not scored. Times are UTC.</p>\n{}",
-      name_of(rules.mode), snug::to_string(rules.warm_up), key);
+      describe(rules), snug::to_string(rules.warm_up), key);
   for (const auto& [source, scores] : by_source(results)) {
     html += fmt::format("<h2>{}</h2><p>{}</p>\n{}", escaped(source), describe(scores.front()), table_of(scores));
   }

@@ -94,8 +94,11 @@ std::string as_json(std::span<const Result> results, const Rules& rules) {
                                  json_quote(trace.source), json_quote(trace.name), trace.rows.size(), trace.gaps,
                                  json_of(scores_of(result))));
   }
-  return fmt::format("{{\n  \"mode\": \"{}\",\n  \"sources\": [\n    {}\n  ],\n  \"series\": [\n    {}\n  ]\n}}\n",
-                     name_of(rules.mode), fmt::join(sources, ",\n    "), fmt::join(series, ",\n    "));
+  return fmt::format(
+      "{{\n  \"mode\": \"{}\",\n  \"template\": {{\"cpu\": {}, \"memory\": {}}},\n"
+      "  \"sources\": [\n    {}\n  ],\n  \"series\": [\n    {}\n  ]\n}}\n",
+      name_of(rules.mode), cell(rules.start.cpu), cell(rules.start.memory), fmt::join(sources, ",\n    "),
+      fmt::join(series, ",\n    "));
 }
 
 std::string sizes_as_csv(const Result& result, Algorithm algorithm) {

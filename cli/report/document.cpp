@@ -1,5 +1,6 @@
 #include <functional>
 
+#include "cli/report/columns.h"
 #include "cli/report/views.h"
 
 namespace snug::report {
@@ -16,7 +17,9 @@ Value with_figures(Value::Members members, const Figures& figures, const Prices&
   };
   members.emplace_back("pods", figures.pods);
   members.emplace_back("used", figures.used);
+  add("template", figures.from_template, true);
   add("requested", figures.requested, true);
+  add("forecast", figures.forecast, figures.sized > 0);
   add("target", figures.target, figures.sized > 0);
   add("waste", figures.waste, figures.sized > 0);
   add("short", figures.shortfall, figures.sized > 0);
@@ -29,8 +32,21 @@ Value of_container(const ContainerSize& container) {
   return Value::object({{"name", container.name},
                         {"requests", container.size.requests},
                         {"limits", container.size.limits},
-                        {"original", container.original},
+                        {"original", container.from_template.requests},
+                        {"template", container.from_template},
+                        {"forecast", container.forecast},
                         {"target", container.target}});
+}
+
+Value of_kept(const std::pair<const Reason, Totals>& kept) {
+  return Value::object(
+      {{"reason", text_of(kept.first).name}, {"waste", kept.second}, {"fix", how_to_free(kept.first)}});
+}
+
+Value of_readiness(const Readiness& readiness) {
+  return Value::object({{"ready", readiness.waits_for.empty()},
+                        {"inPlace", readiness.in_place},
+                        {"waitsFor", Value::list(readiness.waits_for, std::identity{})}});
 }
 
 Value of_entry(const Entry& entry, const Prices& prices) {
@@ -46,6 +62,9 @@ Value of_entry(const Entry& entry, const Prices& prices) {
                                                {"oomKills", risk.kills},
                                                {"cpuShareOfLimit", risk.share_of_limit.cpu},
                                                {"memoryShareOfLimit", risk.share_of_limit.memory}})},
+                       {"turnOn", entry.readiness ? of_readiness(*entry.readiness) : Value()},
+                       {"kept", Value::list(entry.kept, of_kept)},
+                       {"run", entry.run ? with_figures({}, *entry.run, prices) : Value()},
                        {"messages", Value::list(entry.messages, std::identity{})},
                        {"containers", Value::list(entry.containers, of_container)}},
                       entry.figures, prices);

@@ -5,9 +5,6 @@
 #include <algorithm>
 
 #include "cli/output/text.h"
-#include "cluster/cache/workload_lookup.h"
-#include "model/aim.h"
-#include "model/left_alone.h"
 #include "recommender/estimate.h"
 
 namespace snug::report {
@@ -17,6 +14,8 @@ using inspect::or_default;
 using inspect::Snapshot;
 
 constexpr std::chrono::hours risk_window(24);
+/// The most that a Job's `parallelism` may be when its pods have indexes. Others have no bound.
+constexpr int most_pods_of_a_run = 100'000;
 
 bool was_killed(const Container& container, Time since) {
   const auto is_kill = [&](const auto& run) { return run && run->oom_killed && run->finished >= since; };
@@ -33,106 +32,126 @@ Bytes last_peak(const Week& week, Time now) {
   return std::max(week.memory_peak.value_or(0_B), truncated<Bytes>(from_log(peak)));
 }
 
+/// For a container that snug has nothing to say about.
+ContainerForecast unchanged(const Container& container) {
+  const Resources& size = resources_in_force(container);
+  return {.name = container.name, .from_template = size, .in_force = size, .size = size, .needed = size.requests};
+}
+
 /// Adds a workload's containers to its entry, one by one.
 struct Tally {
-  /// Only what snug would set.
-  Amounts wanted(const Container& container, const Terms& terms) const {
-    Amounts aim = aim_of(container, terms);
-    if (aim.cpu && vpa.following && vpa.following->expires > now && vpa.following->cpu.contains(container.name) &&
-        std::ranges::count(terms.pod.record.followed, container.name) > 0) {
-      aim.cpu = vpa.following->cpu.at(container.name);
-    }
+  /// A young container's estimate is what the reader of mode Off came for. In any other mode it is no waste yet.
+  Amounts needed_by(const ContainerForecast& container) const {
+    Amounts needed = container.needed;
     for_each_resource([&]<Unit U>(U) {
-      if (scaled_by_hpa(container.name, U::resource, terms) && aim.of<U>() == container.resources.requests.of<U>()) {
-        aim.of<U>().reset();
+      if (container.kept_by.of<U>() == Reason::low_confidence && vpa.mode != UpdateMode::off) {
+        needed.of<U>() = container.size.requests.of<U>();
       }
     });
-    return aim;
+    return needed;
   }
 
-  ContainerSize size_of(const Pod& pod, const Container& container) const {
-    const Terms terms = workload.terms_for(pod);
-    const Resources& size = resources_in_force(container);
-    // Where no VPA has been, a difference from the template is not an autoscaler's doing.
-    const bool untouched = vpa.uid.empty() && pod.record.original.empty();
-    return {.name = container.name,
-            .size = size,
-            .original = (untouched ? size : template_of(container, terms).size).requests,
-            .target = wanted(container, terms)};
+  void add_sizes(const ContainerForecast& container, Figures& figures) const {
+    for_each_resource([&]<Unit U>(U) {
+      const U request = or_zero<U>(container.in_force.requests);
+      const U forecast = or_zero<U>(container.size.requests);
+      const U needed = or_zero<U>(needed_by(container));
+      figures.from_template.of<U>() += or_zero<U>(container.from_template.requests);
+      figures.requested.of<U>() += request;
+      figures.forecast.of<U>() += forecast;
+      figures.target.of<U>() += needed;
+      figures.waste.of<U>() += std::max(request - needed, U{});
+      figures.shortfall.of<U>() += std::max(needed - request, U{});
+      if (const auto reason = container.kept_by.of<U>(); reason && needed < std::min(request, forecast)) {
+        entry.kept[*reason].template of<U>() += std::min(request, forecast) - needed;
+      }
+    });
   }
 
   template <Unit U>
-  void add(const ContainerSize& container, std::optional<U> used, U peak) {
-    const U request = container.size.requests.of<U>().value_or(U{});
-    const U target = container.target.of<U>().value_or(request);
-    Figures& figures = entry.figures;
-    figures.requested.of<U>() += request;
-    figures.target.of<U>() += target;
-    figures.waste.of<U>() += std::max(request - target, U{});
-    figures.shortfall.of<U>() += std::max(target - request, U{});
-    figures.freed.of<U>() += container.original.of<U>().value_or(U{}) - request;
+  void add_use(const ContainerForecast& container, std::optional<U> used, U peak) const {
     if (used) {
-      figures.used.of<U>() = figures.used.of<U>().value_or(U{}) + *used;
+      entry.figures.used.of<U>() = or_zero<U>(entry.figures.used) + *used;
     }
-
     Risk& risk = entry.risk;
-    if (const auto limit = container.size.limits.of<U>(); limit > U{}) {
+    if (const auto limit = container.in_force.limits.of<U>(); limit > U{}) {
       const double share = units_of(std::max(used.value_or(U{}), peak)) / units_of(*limit);
       risk.share_of_limit.of<U>() = std::max(risk.share_of_limit.of<U>(), share);
     }
-    const std::optional<U> lower_bound = or_default(vpa.recommendation, container.name).lower_bound.of<U>();
-    risk.below_bounds |= request > U{} && request < std::min(target, lower_bound.value_or(U{}));
+    const U request = or_zero<U>(container.in_force.requests);
+    const U lower_bound = or_zero<U>(or_default(vpa.recommendation, container.name).lower_bound);
+    risk.below_bounds |= request > U{} && request < std::min(or_zero<U>(container.needed), lower_bound);
   }
 
-  void add(const Pod& pod, const Container& container, const Amounts& used, Bytes peak) {
-    const ContainerSize size = size_of(pod, container);
-    add(size, used.cpu, 0_m);
-    add(size, used.memory, peak);
-    entry.risk.kills += was_killed(container, now - risk_window) ? 1 : 0;
-    entry.risk.lacks_request |= !size.size.requests.memory && !pod.pod_resources.requests.memory;
+  void show(const ContainerForecast& container) const {
+    entry.containers.push_back(
+        {.name = container.name,
+         .size = container.in_force,
+         .from_template = container.from_template,
+         .forecast = container.size,
+         .target = vpa.recommendation.contains(container.name) ? needed_by(container) : Amounts{},
+         .usage = or_default(weeks, container.name)});
+  }
+
+  void add(const Pod& pod, const PodForecast* forecast, bool newest) const {
+    std::size_t place = 0;
+    for (const Container& container : pod.containers) {
+      if (container.kind == ContainerKind::init) {
+        continue;
+      }
+      ContainerForecast each = forecast != nullptr ? forecast->containers.at(place++) : unchanged(container);
+      const Resources from_template = each.from_template;
+      each.from_template = size_before_snug(snapshot.cache, vpa.uid.empty() ? nullptr : &vpa, pod, container);
+      add_sizes(each, entry.figures);
+
+      const Amounts& used = or_default(or_default(snapshot.usage, pod.key), container.name).used;
+      // A DaemonSet's pods differ by node, so the peak that they share says nothing about one pod's limit.
+      const bool shares_peak = vpa.target_ref.kind != "DaemonSet";
+      add_use(each, used.cpu, 0_m);
+      add_use(each, used.memory, shares_peak ? last_peak(or_default(weeks, container.name), snapshot.now) : 0_B);
+      entry.risk.kills += was_killed(container, snapshot.now - risk_window) ? 1 : 0;
+      entry.risk.lacks_request |= !each.in_force.requests.memory && !pod.pod_resources.requests.memory;
+      if (newest) {
+        each.from_template = forecast != nullptr ? from_template : each.from_template;
+        show(each);
+      }
+    }
+  }
+
+  void add_pods(const std::vector<const Pod*>& pods, const Forecast& forecast) const {
+    std::map<const Pod*, const PodForecast*> by_pod;
+    for (const PodForecast& each : forecast.pods) {
+      by_pod[each.pod] = &each;
+    }
+    const Pod* newest = *std::ranges::max_element(pods, {}, &Pod::created);
+    for (const Pod* pod : pods) {
+      add(*pod, or_default(by_pod, pod), pod == newest);
+    }
+    for_each_resource([&]<Unit U>(U) {
+      entry.figures.freed.of<U>() = entry.figures.from_template.of<U>() - entry.figures.requested.of<U>();
+    });
+  }
+
+  void add_next(const PodForecast& next) const {
+    if (const Owner* owner = snapshot.cache.owners.find(owner_key(vpa.key.ns, vpa.target_ref));
+        owner != nullptr && owner->self.kind == "CronJob") {
+      entry.run = entry.figures;
+      entry.run->pods = std::clamp(owner->next_run, 1, most_pods_of_a_run);
+    }
+    for (ContainerForecast each : next.containers) {
+      each.in_force = vpa.mode == UpdateMode::off ? each.from_template : each.size;
+      show(each);
+      for (int pod = 0; entry.run && pod < entry.run->pods; ++pod) {
+        add_sizes(each, *entry.run);
+      }
+    }
   }
 
   Entry& entry;
   const Vpa& vpa;
-  Time now;
-  const WorkloadLookup& workload;
+  const Snapshot& snapshot;
+  const ByName<Week>& weeks;
 };
-
-/// In mode Off nothing falls anyway, and the estimate is what the reader came for.
-Vpa ignoring_youth_if_off(Vpa vpa) {
-  if (vpa.mode == UpdateMode::off) {
-    std::erase_if(vpa.conditions, [](const Condition& each) { return each.type == low_confidence; });
-    if (vpa.observed) {
-      for (auto& [name, seen] : vpa.observed->containers) {
-        seen.young = false;
-      }
-    }
-  }
-  return vpa;
-}
-
-void add_pods(const Snapshot& snapshot, const Subject& subject, const Vpa& stored, const ByName<Week>& weeks,
-              Entry& entry) {
-  const Vpa vpa = ignoring_youth_if_off(stored);
-  const Pod& newest = **std::ranges::max_element(subject.pods, {}, &Pod::created);
-  const WorkloadLookup workload(snapshot.cache, vpa, snapshot.installs.updater_of(vpa).settings, snapshot.now);
-  Tally tally{entry, vpa, snapshot.now, workload};
-  for (const Pod* pod : subject.pods) {
-    const ByName<UsageSample>& usage = or_default(snapshot.usage, pod->key);
-    for (const Container& container : pod->containers) {
-      if (container.kind == ContainerKind::init) {
-        continue;
-      }
-      const Week& week = or_default(weeks, container.name);
-      // A DaemonSet's pods differ by node, so the peak that they share says nothing about one pod's limit.
-      const Bytes peak = vpa.target_ref.kind == "DaemonSet" ? 0_B : last_peak(week, snapshot.now);
-      tally.add(*pod, container, or_default(usage, container.name).used, peak);
-      if (pod == &newest) {
-        entry.containers.emplace_back(tally.size_of(*pod, container)).usage = week;
-      }
-    }
-  }
-}
 
 }  // namespace
 
@@ -141,8 +160,8 @@ Figures& Figures::operator+=(const Figures& other) {
   sized += other.sized;
   pods += other.pods;
   for_each_resource([&]<Unit U>(U) {
-    for (const auto sum :
-         {&Figures::requested, &Figures::target, &Figures::waste, &Figures::shortfall, &Figures::freed}) {
+    for (const auto sum : {&Figures::from_template, &Figures::requested, &Figures::forecast, &Figures::target,
+                           &Figures::waste, &Figures::shortfall, &Figures::freed}) {
       (this->*sum).template of<U>() += (other.*sum).template of<U>();
     }
     if (other.used.of<U>()) {
@@ -183,6 +202,7 @@ Entry measure(const Snapshot& snapshot, const Subject& subject) {
   if (vpa.recommendation.empty() && snapshot.past.contains(owner_key(vpa.key.ns, vpa.target_ref))) {
     Advice advice = history.recommend(vpa, snapshot.now);
     vpa.recommendation = std::move(advice.recommendation);
+    vpa.following = std::move(advice.following);
     vpa.observed = std::move(advice.observed);
     entry.source = "Prometheus";
   }
@@ -195,8 +215,16 @@ Entry measure(const Snapshot& snapshot, const Subject& subject) {
     remembers_kill |= snapshot.now - checkpoint.extras->last_kill <= risk_window;
     weeks[checkpoint.container] = std::move(checkpoint.extras->week);
   }
+  const bool has_forecast = subject.has_vpa() || !entry.source.empty() || subject.pods.empty();
+  const Forecast forecast = has_forecast ? forecast_of(snapshot, vpa) : Forecast{};
+  const Tally tally{entry, vpa, snapshot, weeks};
   if (!subject.pods.empty()) {
-    add_pods(snapshot, subject, vpa, weeks, entry);
+    tally.add_pods(subject.pods, forecast);
+  } else if (forecast.next) {
+    tally.add_next(*forecast.next);
+  }
+  if (vpa.mode == UpdateMode::off && (subject.has_vpa() || !entry.source.empty())) {
+    entry.readiness = readiness_of(snapshot, vpa, forecast);
   }
   entry.risk.kills = std::max(entry.risk.kills, remembers_kill ? 1 : 0);
   for (const Condition& condition : vpa.conditions) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "cli/report/readiness.h"
 #include "cli/report/subjects.h"
 
 namespace snug::report {
@@ -13,11 +15,13 @@ struct Figures {
   int workloads = 0;
   int sized = 0;  ///< The workloads that have a target.
   int pods = 0;
+  Totals from_template;
   Totals requested;
-  Totals target;     ///< What has none counts with its request.
-  Totals waste;      ///< Requests above their targets.
-  Totals shortfall;  ///< Targets above their requests.
-  Totals freed;      ///< The requests before snug, less those now. Increases count against it.
+  Totals forecast;   ///< What snug would apply.
+  Totals target;     ///< What the containers need. One without a target counts with its request.
+  Totals waste;      ///< Requests above what is needed.
+  Totals shortfall;  ///< Needs above their requests.
+  Totals freed;      ///< The templates' requests, less those now. Increases count against it.
   Amounts used;
 
   Figures& operator+=(const Figures& other);
@@ -35,11 +39,12 @@ struct Risk {
 /// Worst first. Empty if there is no risk.
 std::vector<std::string> describe(const Risk& risk);
 
-/// One container of the newest pod.
+/// One container of the newest pod, or with no pod, of the next.
 struct ContainerSize {
   std::string name;
   Resources size;
-  Amounts original;
+  Resources from_template;
+  Resources forecast;
   Amounts target;
   Week usage;
 };
@@ -53,9 +58,16 @@ struct Entry {
   std::string source;  ///< Of the target: `VPA`, `Prometheus` or nothing.
   std::string group;
   Figures figures;
+  std::optional<Figures> run;          ///< For a CronJob between runs. It counts in no total.
+  std::map<Reason, Totals> kept;       ///< The part of the waste that the forecast leaves, by what keeps it.
+  std::optional<Readiness> readiness;  ///< In mode Off, or with a target but no VPA.
   Risk risk;
   std::vector<ContainerSize> containers;
   std::vector<std::string> messages;  ///< What the VPA's conditions say.
+
+  /// For its row.
+  const Figures& shown() const { return run ? *run : figures; }
+  bool is_ready() const { return readiness && readiness->waits_for.empty(); }
 };
 
 Entry measure(const inspect::Snapshot& snapshot, const Subject& subject);

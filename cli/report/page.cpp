@@ -2,19 +2,16 @@
 #include <fmt/ranges.h>
 
 #include "cli/output/html.h"
-#include "cli/output/plot.h"
 #include "cli/output/text.h"
 #include "cli/report/columns.h"
+#include "cli/report/plots.h"
 #include "cli/report/views.h"
 #include "platform/json/time_text.h"
-#include "recommender/estimate.h"
 
 namespace snug::report {
 namespace {
 
-using namespace std::chrono_literals;
 using output::escaped;
-using output::Frame;
 
 constexpr std::string_view page_style = R"(body { max-width: 1400px; }
 table { width: 100%; font-size: 14px; }
@@ -26,7 +23,7 @@ tbody th button, td.text { max-width: 340px; overflow: hidden; text-overflow: el
 thead tr { position: sticky; top: 0; background: var(--page); vertical-align: bottom; }
 thead th:first-child { padding-bottom: 3px; }
 #workloads > thead th:last-child { text-align: left; }
-td.risk { white-space: normal; overflow-wrap: normal; min-width: 150px; font-size: 12px; line-height: 1.2; }
+td.risk, td.turn-on { white-space: normal; overflow-wrap: normal; min-width: 110px; font-size: 12px; line-height: 1.2; }
 button { all: unset; cursor: pointer; display: inline-block; }
 button:focus-visible { outline: 2px solid #2f7fe0; }
 small { color: var(--faint); font-weight: normal; }
@@ -36,8 +33,9 @@ small { color: var(--faint); font-weight: normal; }
 [aria-expanded=true]::before { content: "\25be  "; }
 .details > td { text-align: left; white-space: normal; padding-bottom: 12px; }
 .details div { display: grid; grid-template-columns: 1fr 1fr; gap: 0 16px; max-width: 1100px; }
-.request { color: #2f7fe0; } .target { color: #14966b; } .limit, .risk { color: #d64545; } .before { color: #d9730d; }
-.before path, .target path { stroke-dasharray: 5 4; }
+.request { color: #2f7fe0; } .forecast, .ready { color: #14966b; } .limit, .risk { color: #d64545; }
+.template { color: #d9730d; }
+.template path, .forecast path { stroke-dasharray: 5 4; }
 .request path { stroke-width: 4; }
 .warning { color: #d9730d; }
 input { font: inherit; padding: 4px 8px; margin-bottom: 8px; }
@@ -74,68 +72,7 @@ document.querySelector("input")?.addEventListener("input", event => {
 });
 )";
 
-/// In cores or bytes.
-template <Unit U>
-double plotted(double units) {
-  return U::resource == Resource::cpu ? units / 1000 : units;
-}
-
-/// One point at the start of each hour, and one at the end of the last.
-template <Unit U>
-std::vector<output::Point> points_of(const Week& week) {
-  constexpr bool cpu = U::resource == Resource::cpu;
-  std::vector<output::Point> points;
-  const std::vector<LogAmount>& hours = cpu ? week.cpu_means : week.memory_peaks;
-  if (!week.open) {
-    return points;
-  }
-  Time at = *week.open - std::chrono::hours(hours.size());
-  for (const LogAmount hour : hours) {
-    points.push_back({at, plotted<U>(from_log(hour))});
-    at += 1h;
-  }
-  const double open = cpu ? week.cpu_sum / std::max(week.cpu_samples, 1.0) : units_of(week.memory_peak.value_or(0_B));
-  points.push_back({at, plotted<U>(open)});
-  points.push_back({at + 1h, plotted<U>(open)});
-  return points;
-}
-
-template <Unit U>
-std::string plot(const ContainerSize& container, Time now) {
-  const std::optional<U> request = container.size.requests.of<U>();
-  const std::optional<U> before = container.original.of<U>() == request ? std::nullopt : container.original.of<U>();
-  std::vector<std::pair<std::string_view, std::optional<U>>> sizes{{"request", request},
-                                                                   {"target", container.target.of<U>()},
-                                                                   {"limit", container.size.limits.of<U>()},
-                                                                   {"before", before}};
-  std::erase_if(sizes, [](const auto& size) { return !size.second; });
-
-  const std::vector<output::Point> points = points_of<U>(container.usage);
-  Frame frame{.resource = U::resource,
-              .first = points.empty() ? now - 1h : std::min(points.front().at, now - 1h),
-              .last = points.empty() ? now : std::max(points.back().at, now),
-              .highest = U::resource == Resource::cpu ? 0.01 : units_of(1_Mi),
-              .right = 530};
-  for (const output::Point& point : points) {
-    frame.highest = std::max(frame.highest, point.amount * 1.04);
-  }
-  for (const auto& [name, size] : sizes) {
-    frame.highest = std::max(frame.highest, plotted<U>(units_of(*size)) * 1.04);
-  }
-  const std::string_view title = U::resource == Resource::cpu ? "CPU, hourly mean" : "Memory, hourly peak";
-  std::string key = fmt::format(R"(<text x="{}" y="14">{})", Frame::left, points.empty() ? "No usage known" : title);
-  std::string lines;
-  for (const auto& [name, size] : sizes) {
-    key +=
-        fmt::format(R"(<tspan class="{0}" dx="10" fill="currentColor">{0} {1}</tspan>)", name, output::readable(*size));
-    lines += fmt::format(R"(<g class="{}"><path d="M{} {}H{}"/></g>)", name, Frame::left,
-                         frame.y(plotted<U>(units_of(*size))), frame.right);
-  }
-  return fmt::format(R"(<svg viewBox="0 0 540 220" role="img" aria-label="{}">{}</text>{}{}{}</svg>)", title, key,
-                     output::axes(frame), output::usage_area(frame, points), lines);
-}
-
-std::string details_of(const Entry& entry, std::size_t columns, Time now) {
+std::string details_of(const Entry& entry, std::size_t columns, const inspect::Snapshot& snapshot) {
   std::string html = fmt::format(R"(<template><tr class="details"><td colspan="{}">)", columns);
   if (const auto signs = describe(entry.risk); !signs.empty()) {
     html += fmt::format(R"(<p class="risk">At risk: {}.</p>)", fmt::join(signs, "; "));
@@ -143,11 +80,16 @@ std::string details_of(const Entry& entry, std::size_t columns, Time now) {
   for (const std::string& message : entry.messages) {
     html += fmt::format("<p>{}</p>", escaped(message));
   }
-  for (const ContainerSize& container : entry.containers) {
-    html += fmt::format("<h4>Container {}</h4><div>{}{}</div>", escaped(container.name),
-                        plot<Millicores>(container, now), plot<Bytes>(container, now));
+  for (const auto& [reason, waste] : entry.kept) {
+    html += fmt::format("<p>The forecast leaves {} of the waste. {} {}</p>", describe(waste),
+                        escaped(text_of(reason).meaning), escaped(how_to_free(reason)));
   }
-  return html + (entry.containers.empty() ? "<p>It has no pod now.</p>" : "") + "</template>";
+  html += plots_of(entry, inspect::or_default(snapshot.past_sizes, owner_key(entry.ns, entry.workload)), snapshot.now);
+  return html +
+         (entry.figures.pods == 0 && !entry.containers.empty()
+              ? "<p>It has no pod now. These are the sizes of its next.</p>"
+              : "") +
+         "</template>";
 }
 
 std::string title_cell(std::string_view html, bool text = false) {
@@ -164,8 +106,8 @@ std::string figure_titles(const std::vector<Column>& columns) {
 
 std::string number_cell(int number) { return fmt::format(R"(<td data-n="{0}">{0})", number); }
 
-std::string figure_cells(const Figures& figures, const std::vector<Column>& columns) {
-  std::string html = number_cell(figures.pods);
+std::string figure_cells(const std::string& pods, const Figures& figures, const std::vector<Column>& columns) {
+  std::string html = fmt::format(R"(<td data-n="{}">{})", figures.pods, pods);
   for (const Column& column : columns) {
     const Datum datum = column.of(figures);
     html += datum.number ? fmt::format(R"(<td data-n="{}">{})", *datum.number, datum.text) : "<td>-";
@@ -179,18 +121,19 @@ std::string group_table(const Report& report, const std::vector<Column>& columns
                                  by, title_cell("Name", true), title_cell("Workloads"), figure_titles(columns));
   for (const auto& [name, figures] : report.groups) {
     html += fmt::format("\n<tbody><tr><th>{}{}{}", escaped(name), number_cell(figures.workloads),
-                        figure_cells(figures, columns));
+                        figure_cells(std::to_string(figures.pods), figures, columns));
   }
   return html + "</table></div>\n";
 }
 
-std::string workload_table(const Report& report, const std::vector<Column>& columns, Time now) {
+std::string workload_table(const Report& report, const std::vector<Column>& columns,
+                           const inspect::Snapshot& snapshot) {
   std::string html = fmt::format(
       R"(<h2>Workloads</h2><p>Click a heading to sort, and a workload for its plots. Times are UTC.</p>
 <input type="search" placeholder="Filter" aria-label="Filter">
-<div class="figures"><table id="workloads"><thead><tr>{}{}{}{}{})",
-      title_cell("Workload", true), title_cell("Namespace", true), title_cell("Mode", true), figure_titles(columns),
-      title_cell("Risk"));
+<div class="figures"><table id="workloads"><thead><tr>{}{}{}{}{}{})",
+      title_cell("Workload", true), title_cell("Namespace", true), title_cell("Mode", true),
+      title_cell("<small>Ready to</small><br>turn on", true), figure_titles(columns), title_cell("Risk"));
   std::vector<std::size_t> severity(report.entries.size());
   for (std::size_t rank = 0; rank < report.at_risk.size(); ++rank) {
     severity[report.at_risk[rank]] = report.at_risk.size() - rank;
@@ -200,10 +143,13 @@ std::string workload_table(const Report& report, const std::vector<Column>& colu
     const std::vector<std::string> signs = describe(entry.risk);
     html += fmt::format(
         "\n"
-        R"(<tbody><tr><th><button aria-expanded="false">{}</button><td class="text">{}<td class="text">{}{})"
+        R"(<tbody><tr><th><button aria-expanded="false">{}</button><td class="text">{}<td class="text">{})"
+        R"(<td class="text turn-on{}">{}{})"
         R"(<td class="text risk" data-n="{}">{}</tr>{})",
-        escaped(name_of(entry)), escaped(entry.ns), mode_of(entry), figure_cells(entry.figures, columns),
-        severity[place], signs.empty() ? "" : signs.front(), details_of(entry, columns.size() + 5, now));
+        escaped(name_of(entry)), escaped(entry.ns), mode_of(entry), entry.is_ready() ? " ready" : "",
+        entry.readiness ? escaped(describe(*entry.readiness)) : "",
+        figure_cells(pods_of(entry), entry.shown(), columns), severity[place], signs.empty() ? "" : signs.front(),
+        details_of(entry, columns.size() + 6, snapshot));
   }
   return html + "</table></div>\n";
 }
@@ -219,7 +165,7 @@ std::string as_page(const Report& report, const inspect::Snapshot& snapshot) {
   if (!report.entries.empty()) {
     const std::vector<Column> columns = columns_for(report.rules.prices, false);
     html += fmt::format("<ul><li>{}</ul>\n{}{}", fmt::join(headlines(report), "<li>"), group_table(report, columns),
-                        workload_table(report, columns, snapshot.now));
+                        workload_table(report, columns, snapshot));
   }
   return html + "</html>\n";
 }

@@ -7,6 +7,7 @@
 #include "cli/output/text.h"
 #include "cluster/cache/kinds.h"
 #include "cluster/cache/lookup.h"
+#include "cluster/cache/policy_lookup.h"
 
 namespace snug::report {
 namespace {
@@ -23,8 +24,11 @@ OwnerRef workload_of(const Cache& cache, const std::string& ns, const OwnerRef& 
   return workload;
 }
 
-Vpa stand_in(const std::string& ns, const OwnerRef& target) {
-  return {.key = {ns, target.name}, .target_ref = target, .mode = UpdateMode::off};
+Vpa stand_in(const Cache& cache, const std::string& ns, const OwnerRef& target) {
+  return {.key = {ns, target.name},
+          .target_ref = target,
+          .mode = UpdateMode::off,
+          .sizing_policy = sizing_policy_for(cache, ns, target)};
 }
 
 Vpa vpa_or_stand_in(const Cache& cache, const Pod& pod) {
@@ -32,7 +36,8 @@ Vpa vpa_or_stand_in(const Cache& cache, const Pod& pod) {
     return *vpa;
   }
   const bool owned = pod.owner && pod.owner->kind != "Node";
-  return stand_in(pod.key.ns, owned ? workload_of(cache, pod.key.ns, *pod.owner) : OwnerRef{"", "Pod", pod.key.name});
+  return stand_in(cache, pod.key.ns,
+                  owned ? workload_of(cache, pod.key.ns, *pod.owner) : OwnerRef{"", "Pod", pod.key.name});
 }
 
 bool is_snug(const Subject& subject) {
@@ -56,7 +61,8 @@ std::vector<Subject> subjects_of(const inspect::Snapshot& snapshot, const Select
     return all.try_emplace(owner_key(vpa.key.ns, vpa.target_ref), Subject{vpa}).first->second;
   };
   for (const Pod& pod : std::views::values(cache.pods.all())) {
-    if (is_live(pod)) {
+    // The pods of other namespaces are there only for the room that they take.
+    if (is_live(pod) && (snapshot.ns.empty() || pod.key.ns == snapshot.ns)) {
       subject_for(vpa_or_stand_in(cache, pod)).pods.push_back(&pod);
     }
   }
@@ -65,7 +71,7 @@ std::vector<Subject> subjects_of(const inspect::Snapshot& snapshot, const Select
   }
   for (const auto& [key, owner] : cache.owners.all()) {
     if (!owner.owner && !owner.finished && is_well_known(owner.self.group, owner.self.kind)) {
-      subject_for(stand_in(key.ns, owner.self));
+      subject_for(stand_in(cache, key.ns, owner.self));
     }
   }
 

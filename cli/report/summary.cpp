@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "cli/output/text.h"
+#include "cli/report/columns.h"
+#include "model/turned_on.h"
 #include "recommender/estimate.h"
 
 namespace snug::report {
@@ -88,15 +90,20 @@ std::vector<std::string> headlines(const Report& report) {
   const Figures& total = report.total;
   const Prices& prices = report.rules.prices;
   const auto spelt = [&](const Totals& amounts) {
-    return fmt::format("{} CPU and {} of memory{}", output::readable(amounts.cpu), output::readable(amounts.memory),
-                       prices.given() ? fmt::format(", worth {:.2f}", prices.of(amounts)) : "");
+    return describe(amounts) + (prices.given() ? fmt::format(", worth {:.2f}", prices.of(amounts)) : "");
   };
   std::vector<std::string> lines{
       fmt::format("Requested by {}: {}.", output::count_of(total.workloads, "workload"), spelt(total.requested))};
   if (total.sized > 0) {
+    lines.push_back(fmt::format("Forecast: {}.", spelt(total.forecast)));
     lines.push_back(fmt::format("Above the targets: {}.", spelt(total.waste)));
     lines.push_back(fmt::format("Short of the targets: {}.", spelt(total.shortfall)));
     lines.push_back(fmt::format("Freed so far, less increases: {}.", spelt(total.freed)));
+  }
+  if (const auto off = std::ranges::count(report.entries, name_of(UpdateMode::off), &Entry::mode); off > 0) {
+    lines.push_back(fmt::format("Ready to be turned on: {} of {} in mode Off. Their forecast is for mode {}.",
+                                std::ranges::count_if(report.entries, &Entry::is_ready),
+                                output::count_of(off, "workload"), name_of(mode_once_on)));
   }
   if (total.sized < total.workloads) {
     lines.push_back(fmt::format("No target for {}: --prometheus-address sizes from past usage, and -o vpa prints VPAs.",

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <cctype>
+#include <set>
 
 #include "cli/output/text.h"
 #include "cli/report/columns.h"
@@ -31,8 +32,8 @@ std::vector<Row> header(Row titles, const std::vector<Column>& columns) {
   return {subjects, titles};
 }
 
-Row with_figures(Row row, const Figures& figures, const std::vector<Column>& columns) {
-  row.push_back({std::to_string(figures.pods), Style::plain, true});
+Row with_figures(Row row, std::string pods, const Figures& figures, const std::vector<Column>& columns) {
+  row.push_back({std::move(pods), Style::plain, true});
   for (const Column& column : columns) {
     const Datum datum = column.of(figures);
     Style style = datum.number.value_or(0) == 0 ? Style::faint : Style::plain;
@@ -52,10 +53,51 @@ std::vector<Row> workload_rows(const Report& report, const std::vector<Column>& 
     rows.back().insert(rows.back().end(), {title("vpa"), title("target-from")});
   }
   for (const Entry& entry : report.entries) {
-    Row& row =
-        rows.emplace_back(with_figures({{entry.ns}, {name_of(entry)}, {mode_of(entry)}}, entry.figures, columns));
+    Row& row = rows.emplace_back(
+        with_figures({{entry.ns}, {name_of(entry)}, {mode_of(entry)}}, pods_of(entry), entry.shown(), columns));
     if (wide) {
       row.insert(row.end(), {{or_dash(entry.vpa)}, {or_dash(entry.source)}});
+    }
+  }
+  return rows;
+}
+
+/// Of the workloads that are yet to be turned on, or if `wide` of all that have a target.
+std::vector<Row> container_rows(const Report& report, bool wide) {
+  std::vector<Row> rows{{{}, {}, {}, title("cpu"), {}, title("memory")},
+                        {title("namespace"), title("request/limit"), title("container"), title("template"),
+                         title("forecast"), title("template"), title("forecast"), title("ready to turn on")}};
+  for (const Entry& entry : report.entries) {
+    if (entry.figures.sized == 0 || !(wide || entry.readiness)) {
+      continue;
+    }
+    for (const ContainerSize& container : entry.containers) {
+      Row& row = rows.emplace_back(Row{{entry.ns}, {name_of(entry)}, {container.name}});
+      for_each_resource([&]<Unit U>(U) {
+        row.push_back({output::request_and_limit<U>(container.from_template)});
+        row.push_back({output::request_and_limit<U>(container.forecast)});
+      });
+      row.push_back(
+          {entry.readiness ? describe(*entry.readiness) : "-", entry.is_ready() ? Style::good : Style::plain});
+    }
+  }
+  return rows;
+}
+
+/// Youth passes by itself, and the table of containers tells of it.
+std::vector<Row> kept_rows(const Report& report, std::set<Reason>& reasons) {
+  std::vector<Row> rows{
+      {title("namespace"), title("waste that stays"), title("cpu", true), title("memory", true), title("why")}};
+  for (const Entry& entry : report.entries) {
+    for (const auto& [reason, waste] : entry.kept) {
+      if (reason != Reason::low_confidence) {
+        reasons.insert(reason);
+        rows.push_back({{entry.ns},
+                        {name_of(entry)},
+                        {output::readable(waste.cpu), Style::plain, true},
+                        {output::readable(waste.memory), Style::plain, true},
+                        {std::string(text_of(reason).name)}});
+      }
     }
   }
   return rows;
@@ -77,7 +119,8 @@ std::vector<Row> group_rows(const Report& report, const std::vector<Column>& col
   const std::string& label = report.rules.label;
   std::vector<Row> rows = header({title(label.empty() ? "namespace" : label), title("workloads", true)}, columns);
   for (const auto& [name, figures] : report.groups) {
-    rows.push_back(with_figures({{name}, {std::to_string(figures.workloads), Style::plain, true}}, figures, columns));
+    rows.push_back(with_figures({{name}, {std::to_string(figures.workloads), Style::plain, true}},
+                                std::to_string(figures.pods), figures, columns));
   }
   return rows;
 }
@@ -99,6 +142,17 @@ std::string as_table(const Report& report, const inspect::Snapshot& snapshot, bo
   const std::vector<Column> columns = columns_for(report.rules.prices, wide);
   const bool one_namespace = !snapshot.ns.empty();
   show(workload_rows(report, columns, wide), one_namespace);
+  if (std::vector<Row> rows = container_rows(report, wide); rows.size() > 2) {
+    show(std::move(rows), one_namespace);
+  }
+  std::set<Reason> reasons;
+  if (std::vector<Row> rows = kept_rows(report, reasons); !reasons.empty()) {
+    show(std::move(rows), one_namespace);
+    for (const Reason reason : reasons) {
+      screen.paragraph(fmt::format("{}: {} {}", text_of(reason).name, text_of(reason).meaning, how_to_free(reason)));
+    }
+    screen.line();
+  }
   if (!report.at_risk.empty()) {
     show(risk_rows(report), one_namespace);
   }
@@ -113,24 +167,30 @@ std::string as_table(const Report& report, const inspect::Snapshot& snapshot, bo
 
 std::string as_csv(const Report& report) {
   const std::vector<Column> columns = columns_for(report.rules.prices, true);
-  std::string csv = "namespace,kind,name,vpa,mode,target_from,group,pods";
-  for (const Column& column : columns) {
-    csv += "," + column.key;
-  }
-  csv += ",oom_kills,risk,messages\r\n";
+  const auto fields = [&](bool last, const auto& text_for) {
+    std::string text;
+    for (const Column& column : columns) {
+      text += column.last_in_csv == last ? "," + text_for(column) : "";
+    }
+    return text;
+  };
+  const auto key = [](const Column& column) { return column.key; };
+  std::string csv =
+      fmt::format("namespace,kind,name,vpa,mode,target_from,group,pods{},oom_kills,risk,messages{},per_run,ready\r\n",
+                  fields(false, key), fields(true, key));
   for (const Entry& entry : report.entries) {
     for (const std::string& text :
          {entry.ns, entry.workload.kind, entry.workload.name, entry.vpa, entry.mode, entry.source, entry.group}) {
       csv += output::csv_text(text) + ",";
     }
-    csv += std::to_string(entry.figures.pods);
-    for (const Column& column : columns) {
-      const auto number = column.of(entry.figures).number;
-      csv += number ? fmt::format(",{:.{}f}", *number, column.subject == "Memory" ? 0 : 3) : ",";
-    }
-    csv += fmt::format(",{},{},{}\r\n", entry.risk.kills,
+    const auto figure = [&](const Column& column) {
+      const auto number = column.of(entry.shown()).number;
+      return number ? fmt::format("{:.{}f}", *number, column.subject == "Memory" ? 0 : 3) : "";
+    };
+    csv += fmt::format("{}{},{},{},{}{},{},{}\r\n", entry.shown().pods, fields(false, figure), entry.risk.kills,
                        output::csv_text(fmt::to_string(fmt::join(describe(entry.risk), "; "))),
-                       output::csv_text(fmt::to_string(fmt::join(entry.messages, " "))));
+                       output::csv_text(fmt::to_string(fmt::join(entry.messages, " "))), fields(true, figure),
+                       entry.run.has_value(), entry.readiness ? fmt::to_string(entry.is_ready()) : "");
   }
   return csv;
 }

@@ -5,6 +5,7 @@
 #include "cluster/cache/following.h"
 #include "cluster/cache/records.h"
 #include "cluster/cache/vpa_validation.h"
+#include "model/turned_on.h"
 #include "platform/json/time_text.h"
 
 namespace snug {
@@ -160,6 +161,10 @@ Vpa decode_vpa(Json json) {
   if (vpa.observed &&
       (vpa.upstream_wrote || or_default_name(vpa.observed->recommender) != or_default_name(vpa.recommender))) {
     vpa.observed.reset();
+  }
+  // So that the first resize already gives what mode Off showed.
+  if (is_just_turned_on(vpa)) {
+    take_targets_once_on(vpa);
   }
   return vpa;
 }

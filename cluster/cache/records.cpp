@@ -162,6 +162,7 @@ void fields(Is<ContainerObserved> auto& seen, const auto& field) {
   field("killLimit", seen.kill_limit);
   field("killLimitUntil", seen.kill_limit_until);
   field("leakCap", seen.leak_cap);
+  field("targetOnceOn", seen.target_once_on);
 }
 
 void fields(Is<Observed> auto& observed, const auto& field) {

@@ -61,15 +61,12 @@ template <Unit U>
 Task<> take(JsonDocument answer, const HistoryOptions& options, PastUsage& past) {
   Pace pace;
   for (const Json series : answer["data"]["result"].items()) {
-    std::vector<UsageSample>* samples = nullptr;
-    for (const Json point : series["values"].items()) {
-      const std::vector<Json> pair = point.items();
-      if (const auto value = pair.size() == 2 ? usable(pair[1].text()) : std::nullopt) {
-        const Json labels = series["metric"];
-        samples =
-            samples ? samples : &past[labels[options.container_label].string()][labels[options.pod_label].string()];
-        sample_at(*samples, time_of(pair[0])).used.of<U>() =
-            U(std::llround(U::resource == Resource::cpu ? *value * 1000 : *value));
+    if (const auto points = points_of(series); !points.empty()) {
+      const Json labels = series["metric"];
+      auto& samples = past[labels[options.container_label].string()][labels[options.pod_label].string()];
+      for (const auto& [at, value] : points) {
+        sample_at(samples, at).used.template of<U>() =
+            U(std::llround(U::resource == Resource::cpu ? value * 1000 : value));
       }
     }
     co_await pace.step();
@@ -114,6 +111,30 @@ void add_selected(const ByName<Labels>& candidates, Selector selector, std::vect
 
 }  // namespace
 
+std::string pattern_of(const PodsOfWorkload& pods) {
+  std::set<std::string> patterns;
+  std::ranges::transform(pods.owners, std::inserter(patterns, patterns.end()), pod_name_pattern);
+  std::ranges::transform(pods.names, std::inserter(patterns, patterns.end()), literal_pattern);
+  patterns.erase("");
+  return fmt::to_string(fmt::join(patterns, "|"));
+}
+
+std::string extra_terms(const HistoryOptions& options) {
+  const std::string matcher = without_braces(options.matcher);
+  return matcher.empty() ? "" : "," + matcher;
+}
+
+std::vector<std::pair<Time, double>> points_of(Json series) {
+  std::vector<std::pair<Time, double>> points;
+  for (const Json point : series["values"].items()) {
+    const std::vector<Json> pair = point.items();
+    if (const auto value = pair.size() == 2 ? usable(pair[1].text()) : std::nullopt) {
+      points.emplace_back(time_of(pair[0]), *value);
+    }
+  }
+  return points;
+}
+
 void declare_history_flags(Flags& flags, HistoryOptions& options) {
   flags.add("--history-length", options.length, "How far back to read usage");
   flags.add("--history-resolution", options.resolution, "The time between the samples that are read", 1s);
@@ -137,7 +158,6 @@ PrometheusHistory::PrometheusHistory(PrometheusOptions connection, HistoryOption
   require_label_name("--container-namespace-label", options_.namespace_label);
   require_label_name("--container-pod-name-label", options_.pod_label);
   require_label_name("--container-name-label", options_.container_label);
-  options_.matcher = without_braces(options_.matcher);
 }
 
 Task<PastUsage> PrometheusHistory::read(PodsOfWorkload pods, Time end) {
@@ -166,16 +186,11 @@ std::string PrometheusHistory::nothing_found(PodsOfWorkload pods) const {
 
 /// PromQL takes every escape that JSON makes.
 std::string PrometheusHistory::selector_for(const PodsOfWorkload& pods) const {
-  std::set<std::string> patterns;
-  std::ranges::transform(pods.owners, std::inserter(patterns, patterns.end()), pod_name_pattern);
-  std::ranges::transform(pods.names, std::inserter(patterns, patterns.end()), literal_pattern);
-  patterns.erase("");
   std::string terms =
       fmt::format(R"({0}={1},{2}=~{3},{2}!="",{4}!="",{4}!="POD")", options_.namespace_label, json_quote(pods.ns),
-                  options_.pod_label, json_quote(fmt::to_string(fmt::join(patterns, "|"))), options_.container_label);
+                  options_.pod_label, json_quote(pattern_of(pods)), options_.container_label);
   terms += options_.job.empty() ? "" : ",job=" + json_quote(options_.job);
-  terms += options_.matcher.empty() ? "" : "," + options_.matcher;
-  return "{" + terms + "}";
+  return "{" + terms + extra_terms(options_) + "}";
 }
 
 /// A rate over a whole long step would hide bursts, and understate a pod that ran for only part of it. But a short

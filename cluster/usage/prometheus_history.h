@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cluster/usage/prometheus.h"
@@ -42,6 +43,15 @@ struct PodsOfWorkload {
   std::vector<std::string> names;
   std::optional<Selector> selector;
 };
+
+/// A regular expression for the names of those pods, but for what the selector picks.
+std::string pattern_of(const PodsOfWorkload& pods);
+
+/// `--prometheus-matcher`, to follow the other terms of a selector.
+std::string extra_terms(const HistoryOptions& options);
+
+/// Of one series of a range query, less the values that are NaN, infinite or negative.
+std::vector<std::pair<Time, double>> points_of(Json series);
 
 /// By container, then by pod; oldest first. A sample may lack either resource.
 using PastUsage = ByName<ByName<std::vector<UsageSample>>>;

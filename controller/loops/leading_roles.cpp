@@ -1,7 +1,6 @@
 #include "controller/loops/leading_roles.h"
 
 #include "cluster/cache/lookup.h"
-#include "controller/telemetry/workload_metrics.h"
 #include "platform/log/log.h"
 
 namespace snug {
@@ -37,7 +36,7 @@ LeadingRoles::LeadingRoles(const Context& context, const LeadingOptions& options
         UpdaterPeers{.admission_works = std::move(admission_works), .unpublished_advice = [this](const Key& vpa) {
                        return recommender_ ? recommender_->unpublished(vpa) : nullptr;
                      }});
-    report_workload_requests(context.metrics, context.cache, context.active);
+    workload_metrics_.emplace(context, options_.updater, usage_);
     spawn(context.executor, update_forever());
   }
   spawn(context.executor, sample_forever());
@@ -100,6 +99,7 @@ Task<> LeadingRoles::update_forever() {
     co_await wait_until_active(updater_heartbeat_);
     const Instant due = steady_now() + options_.updater.interval;
     co_await updater_->pass();
+    co_await workload_metrics_->refresh();
     co_await sleep(until(due));
   }
 }

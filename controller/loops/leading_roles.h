@@ -8,6 +8,7 @@
 #include "controller/loops/recent_usage.h"
 #include "controller/loops/recommender_loop.h"
 #include "controller/loops/updater_loop.h"
+#include "controller/loops/workload_metrics.h"
 
 namespace snug {
 
@@ -59,6 +60,7 @@ class LeadingRoles {
   RecentUsage usage_;
   std::optional<RecommenderLoop> recommender_;
   std::optional<UpdaterLoop> updater_;
+  std::optional<WorkloadMetrics> workload_metrics_;
   Signal new_term_;
   Instant sampler_heartbeat_ = steady_now();
   Instant updater_heartbeat_ = steady_now();

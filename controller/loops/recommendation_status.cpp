@@ -84,6 +84,7 @@ void make_up_for_missing_history(Advice& advice, const Vpa& vpa, const std::stri
   const ContainerObserved& before = observed_of(vpa, container);
   ContainerObserved& seen = advice.observed.containers[container];
   seen.young = before.young || !expected_soon;
+  seen.target_once_on = {};
   for_each_resource([&]<Unit U>(U) {
     seen.peak.of<U>() = std::max(seen.peak.of<U>(), before.peak.of<U>());
     seen.long_history.of<U>() = !seen.young && before.long_history.of<U>();

@@ -16,6 +16,8 @@ struct WorkloadView {
   /// `vpa` may be a changed copy of a cached one. A stand-in gets the pods that no VPA governs.
   WorkloadView(const Cache& cache, const Vpa& vpa, const Settings& flags, const RecentUsage& usage, Time now);
 
+  const WorkloadLookup& lookup() const { return lookup_; }
+
   Workload workload;
   Budget budget;               ///< With only its PDBs filled in.
   const Vpa* rival = nullptr;  ///< Another VPA, which governs some of the pods.

@@ -10,6 +10,7 @@
 #include "controller/admission/lease.h"
 #include "controller/fleet/enrolment.h"
 #include "controller/loops/preflight.h"
+#include "controller/run/published_settings.h"
 #include "controller/run/run_options.h"
 #include "platform/http/server.h"
 #include "platform/log/log.h"
@@ -30,7 +31,8 @@ std::string own_namespace(const kube::Client& client) {
 /// Puts the parts together. They are declared in the order in which they depend on each other.
 class Controller {
  public:
-  Controller(const Executor& executor, RunOptions& options, const kube::Client& client, Metrics& metrics)
+  Controller(const Executor& executor, RunOptions& options, const Flags& flags, const kube::Client& client,
+             Metrics& metrics)
       : settings_(options.settings()),
         metrics_(metrics),
         feeds_(executor, client, options.scope, cache_),
@@ -68,6 +70,10 @@ class Controller {
       enrolment_.emplace(context_, options.leading.recommender.name, [this](const Vpa& heir, const Vpa& enrolled) {
         return leading_->has_taken_over(heir, enrolled);
       });
+    }
+    if (leading_ && !options.dry_run) {
+      const Key lease{options.admission.own_namespace, options.election.name + "-settings"};
+      spawn(executor, publish_settings(context_, lease, flags_to_publish(flags)));
     }
     if (options.leading.update) {
       admission_status_.emplace(executor, client, options.admission, [this] { leading_->admission_recovered(); });
@@ -171,7 +177,7 @@ int run(RunOptions options, const Flags& flags) {
   int& minor = options.settings().kubernetes_minor;
   minor = loop.run(read_minor_version(client)).value_or(minor);
 
-  Controller controller(loop.executor(), options, client, metrics);
+  Controller controller(loop.executor(), options, flags, client, metrics);
   log::info("started", {{"version", SNUG_VERSION},
                         {"roles", fmt::to_string(fmt::join(options.roles, ","))},
                         {"server", client.config().server.to_string()},

@@ -136,7 +136,7 @@ void cap(Draft& draft, const Ceiling& ceiling, Side side, Keeps keeps, const aut
     if (*shares[i].value < wanted[i]) {
       draft.cut(*shares[i].slot, ceiling.reason,
                 fmt::format("a {} of {} wanted, but {} has room for {}", limits ? "limit" : "request",
-                            to_string(wanted[i]), ceiling.source, to_string(*shares[i].value)));
+                            to_text(wanted[i]), ceiling.source, to_text(*shares[i].value)));
     }
   }
 }

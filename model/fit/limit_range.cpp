@@ -45,7 +45,7 @@ void move_to(Draft& draft, const Slot<U>& slot, U& value, U allowed) {
   if (value != allowed) {
     draft.cut(slot, Reason::limit_range,
               fmt::format("a {} of {} wanted, but a LimitRange asks for {}",
-                          &value == &slot.request() ? "request" : "limit", to_string(value), to_string(allowed)));
+                          &value == &slot.request() ? "request" : "limit", to_text(value), to_text(allowed)));
     value = allowed;
   }
 }
@@ -179,10 +179,10 @@ std::optional<std::string> violation(const Resources& size, const LimitRangeItem
   const std::optional<U> request = size.requests.of<U>();
   const std::optional<U> limit = size.limits.of<U>();
   if (const auto least = rule.min.of<U>(); least && (request < least || (limit && limit < least))) {
-    return "a LimitRange asks for at least " + to_string(*least);
+    return "a LimitRange asks for at least " + to_text(*least);
   }
   if (const auto most = rule.max.of<U>(); most && (!limit || limit > most || request > most)) {
-    return "a LimitRange asks for a limit of at most " + to_string(*most);
+    return "a LimitRange asks for a limit of at most " + to_text(*most);
   }
   if (const auto ratio = rule.max_ratio_milli.of<U>();
       ratio && !within_ratio(request.value_or(U{}), limit.value_or(U{}), *ratio)) {

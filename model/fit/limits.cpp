@@ -32,11 +32,11 @@ void report_shortfall(Draft& draft, const Slot<U>& slot, U limit) {
   const LimitFacts<U>& facts = slot.facts;
   if (const U called_for = std::max(facts.least, is_proportional(slot) ? U{} : facts.after_kill); called_for > limit) {
     draft.cut(slot, Reason::max_allowed,
-              fmt::format("a limit of {} wanted, {} allowed", to_string(called_for), to_string(limit)));
+              fmt::format("a limit of {} wanted, {} allowed", to_text(called_for), to_text(limit)));
   }
   if (slot.request() > limit) {
     draft.cut(slot, limit >= facts.cap ? Reason::growth_capped : Reason::max_allowed,
-              fmt::format("{} wanted, but the limit stops at {}", to_string(slot.request()), to_string(limit)));
+              fmt::format("{} wanted, but the limit stops at {}", to_text(slot.request()), to_text(limit)));
   }
 }
 
@@ -48,7 +48,7 @@ void tie_request(Draft& draft, Slot<U>& slot) {
   if (!is_proportional(slot) && slot.request() <= std::max(slot.facts.template_limit, slot.had_limit()) &&
       noticeable<U>(slot.request(), aim)) {
     draft.cut(slot, Reason::guaranteed_waste,
-              fmt::format("{} of its {} is not needed", to_string(slot.request() - aim), to_string(slot.request())));
+              fmt::format("{} of its {} is not needed", to_text(slot.request() - aim), to_text(slot.request())));
   }
 }
 
@@ -96,9 +96,8 @@ void report_limits_below_template(Draft& draft) {
     const U from_template = or_zero<U>(slot.origin.proven.limits);
     if (slot.writes_limit && is_proportional(slot) && !draft.in.terms.settings.limits.of<U>() &&
         slot.limit() < from_template) {
-      draft.cut(
-          slot, Reason::limit_below_template,
-          fmt::format("a limit of {}, where the template has {}", to_string(slot.limit()), to_string(from_template)));
+      draft.cut(slot, Reason::limit_below_template,
+                fmt::format("a limit of {}, where the template has {}", to_text(slot.limit()), to_text(from_template)));
     }
   });
 }

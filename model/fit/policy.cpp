@@ -25,15 +25,14 @@ void apply_bounds(Draft& draft, Slot<U>& slot) {
     most = std::max(most, slot.origin.proven.requests.template of<U>());
   }
   if (most && *most < smallest.of<U>()) {
-    draft.cut(slot, Reason::max_allowed, fmt::format("{} is too small to run in", to_string(*most)));
+    draft.cut(slot, Reason::max_allowed, fmt::format("{} is too small to run in", to_text(*most)));
     slot.request() = slot.had_request();
   } else if (most && slot.request() > *most) {
-    draft.cut(slot, Reason::max_allowed,
-              fmt::format("{} wanted, {} allowed", to_string(slot.request()), to_string(*most)));
+    draft.cut(slot, Reason::max_allowed, fmt::format("{} wanted, {} allowed", to_text(slot.request()), to_text(*most)));
     slot.request() = *most;
   } else if (least && slot.request() < *least) {
     draft.cut(slot, Reason::min_allowed,
-              fmt::format("{} wanted, {} required", to_string(slot.request()), to_string(*least)));
+              fmt::format("{} wanted, {} required", to_text(slot.request()), to_text(*least)));
     slot.request() = std::min(*least, most.value_or(U::max()));
   }
   slot.least_request = smallest.of<U>();
@@ -50,7 +49,7 @@ void stay_below_fixed_limit(Draft& draft, Slot<U>& slot) {
   slot.least_request = std::min(slot.least_request, slot.most_request);
   if (slot.request() > slot.most_request) {
     draft.cut(slot, slot.policy->requests_only ? Reason::requests_only : Reason::limit_range,
-              fmt::format("{} wanted, but the limit is {}", to_string(slot.request()), to_string(slot.had_limit())));
+              fmt::format("{} wanted, but the limit is {}", to_text(slot.request()), to_text(slot.had_limit())));
     slot.request() = slot.most_request;
   }
 }

@@ -157,7 +157,7 @@ std::optional<Cut> over_quota(const Pod& pod, const Pod& replaced, const Surroun
     if (needed > room) {
       refusal = Cut{"", U::resource, Reason::quota,
                     fmt::format("a {} of {} needed, but quota {} has room for {}", name_of(counted.side),
-                                to_string(needed), counted.quota.name, to_string(room))};
+                                to_text(needed), counted.quota.name, to_text(room))};
     }
   });
   return refusal;

@@ -46,8 +46,7 @@ void keep_limit(Draft& draft, Slot<U>& slot, U least, Reason reason, const auto&
 
 template <Unit U>
 void keep_whole_limit(Draft& draft, Slot<U>& slot, Reason reason) {
-  keep_limit(draft, slot, slot.had_limit(), reason,
-             [&] { return "the limit stays at " + to_string(slot.had_limit()); });
+  keep_limit(draft, slot, slot.had_limit(), reason, [&] { return "the limit stays at " + to_text(slot.had_limit()); });
 }
 
 template <Unit U>
@@ -67,14 +66,14 @@ void stay_above_use(Draft& draft, Slot<Bytes>& slot) {
   const std::optional<Bytes> used = memory_in_use(*slot.container, in);
   if (used) {
     keep_limit(draft, slot, std::min(safe_limit(*used), limit_now(slot, in)), Reason::memory_in_use,
-               [&] { return to_string(*used) + " in use"; });
+               [&] { return to_text(*used) + " in use"; });
   } else if (in.running()) {
     keep_whole_limit(draft, slot, Reason::usage_unknown);
   }
   if (const Bytes volumes = slot.container->memory_volumes; volumes > 0_B) {
     const Bytes full = std::max(used.value_or(0_B), usual_peak(*slot.container, in.terms.vpa)) + volumes;
     keep_limit(draft, slot, std::min(safe_limit(full), slot.had_limit()), Reason::memory_volume, [&] {
-      return volumes == Bytes::max() ? "a volume has no sizeLimit" : "its volumes may hold " + to_string(volumes);
+      return volumes == Bytes::max() ? "a volume has no sizeLimit" : "its volumes may hold " + to_text(volumes);
     });
   }
 }
@@ -88,7 +87,7 @@ void stay_above_runtime(Draft& draft, Slot<Bytes>& slot) {
   }
   const Bytes needed = declared.value_or(or_zero<Bytes>(slot.origin.proven.limits));
   keep_limit(draft, slot, std::min(needed, slot.had_limit()), Reason::runtime_memory, [&] {
-    return declared ? "its runtime may use " + to_string(needed) : "a JVM with no visible heap size keeps its limit";
+    return declared ? "its runtime may use " + to_text(needed) : "a JVM with no visible heap size keeps its limit";
   });
   if (slot.facts.rule == LimitRule::proportional) {
     const Bytes most_request = slot.facts.max_allowed.value_or(Bytes::max());
@@ -120,7 +119,7 @@ std::optional<std::string> harm_to(const Container& given, const Container& resi
   const std::optional<Bytes> used = memory_in_use(given, in);
   const bool unknown = !used || (given.runtime.jvm && !declared_memory(given.runtime));
   if (unknown || safe_limit(*used) > *limit || declared_memory(given.runtime) > limit) {
-    return fmt::format("any resize would give it the default limit of {}, which may be too low", to_string(*limit));
+    return fmt::format("any resize would give it the default limit of {}, which may be too low", to_text(*limit));
   }
   return std::nullopt;
 }
@@ -140,7 +139,7 @@ void keep_limit_safe(Draft& draft, Slot<Millicores>& slot) {
   }
   if (used) {
     keep_limit(draft, slot, std::min(safe_limit(*used), slot.had_limit()), Reason::cpu_in_use,
-               [&] { return "a replica used " + to_string(*used); });
+               [&] { return "a replica used " + to_text(*used); });
   } else if (in.running() && !in.terms.pod.node.empty()) {
     keep_whole_limit(draft, slot, Reason::usage_unknown);
   }

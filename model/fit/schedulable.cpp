@@ -37,9 +37,9 @@ void keep_limits_inside_pod_resources(Draft& draft) {
     slot.most_limit = std::min(slot.most_limit, draft.pod.pod_resources.limits.of<U>().value_or(U::max()));
     if (slot.writes_limit && draft.pod.pod_resources.limits.of<U>() == slot.most_limit &&
         slot.limit() > slot.most_limit) {
-      draft.cut(slot, Reason::pod_resources,
-                fmt::format("a limit of {} wanted, but the pod's is {}", to_string(slot.limit()),
-                            to_string(slot.most_limit)));
+      draft.cut(
+          slot, Reason::pod_resources,
+          fmt::format("a limit of {} wanted, but the pod's is {}", to_text(slot.limit()), to_text(slot.most_limit)));
       slot.limit() = slot.most_limit;
     }
   });
@@ -87,7 +87,7 @@ void warn_of_limits_above_nodes(Draft& draft) {
     if (slot.writes_limit && slot.facts.rule == LimitRule::proportional && slot.limit() > slot.facts.template_limit &&
         !rooms.empty() && std::ranges::all_of(rooms, [&](const Totals& room) { return slot.limit() > room.of<U>(); })) {
       draft.cut(slot, Reason::limit_exceeds_nodes,
-                fmt::format("the limit ratio gives {}, more than any node has", to_string(slot.limit())));
+                fmt::format("the limit ratio gives {}, more than any node has", to_text(slot.limit())));
     }
   });
 }

@@ -24,6 +24,7 @@ struct Flag {
   /// Called once per occurrence. Throws `std::invalid_argument` saying what was expected.
   std::function<void(const std::string&)> set;
   bool given = false;
+  std::vector<std::string> values{};  ///< Of each occurrence.
 };
 
 /// A command's flags. Each is bound to a variable, whose value at that moment is the default.

@@ -11,6 +11,7 @@ constexpr int exit_usage = 2;
 void offer(CLI::App& command, Flag& flag) {
   const auto set = [&flag](const CLI::results_t& values) {
     flag.given = true;
+    flag.values = values;
     for (const std::string& value : values) {
       try {
         flag.set(value);

@@ -14,6 +14,7 @@ from support.chart import of_kind, render
 from support.history import with_history
 from support.manifests import container
 from support.processes import free_port, http_get, program, run, spawn
+from support.reader import Reader
 from support.updating import SHORT_CANARY
 from support.waiting import eventually
 
@@ -95,8 +96,16 @@ def prometheus(snug, tmp_path):
     server.wait()
 
 
+def dashboard_queries(objects, ns):
+    dashboard = json.loads(of_kind(objects, "ConfigMap")[0]["data"]["snug.json"])
+    return {
+        panel["title"]: panel["targets"][0]["expr"].replace("$namespace", ns.name).replace("$__rate_interval", "1m")
+        for panel in dashboard["panels"]
+    }
+
+
 def test_the_dashboard_and_the_alerts_ask_for_series_that_snug_serves(objects, ns, snug, prometheus):
-    web = with_history(ns, "web", container(cpu="2", memory="64Mi/1Gi"), cpu="100m", memory="400Mi")
+    web = with_history(ns, "web", container(cpu="2/3", memory="64Mi/1Gi"), cpu="100m", memory="400Mi")
     ns.vpa(web)
     held = ns.workload("held", behaviour=dict(cpu="900m"))
     ns.vpa(held, mode="Recreate", minReplicas=5)
@@ -105,14 +114,37 @@ def test_the_dashboard_and_the_alerts_ask_for_series_that_snug_serves(objects, n
     web.oom_kill(web.pods()[0])
     ns.pod("new", owner=web, dry_run=True)
 
-    dashboard = json.loads(of_kind(objects, "ConfigMap")[0]["data"]["snug.json"])
-    queries = {
-        panel["title"]: panel["targets"][0]["expr"].replace("$namespace", ns.name).replace("$__rate_interval", "1m")
-        for panel in dashboard["panels"]
-    }
+    queries = dashboard_queries(objects, ns)
     for expression in queries.values():
         eventually(lambda: prometheus(expression))
     eventually(lambda: float(prometheus(queries["CPU freed (cores)"])[0]["value"][1]) > 2)
     for alert in alerts(objects):
         [series] = re.findall(r'\w+\{job="snug-metrics", namespace="snug"', alert["expr"])
         eventually(lambda: prometheus(series + "}"))
+
+
+def test_the_dashboard_and_the_report_agree_on_what_is_freed_and_left_to_free(objects, ns, snug, prometheus, tmp_path):
+    app = container(cpu="500m", memory="1Gi/2Gi")
+    shrunk, orphan, off = (with_history(ns, name, app, replicas=1) for name in ("shrunk", "orphan", "off"))
+    grown = with_history(ns, "grown", container(cpu="10m", memory="64Mi/2Gi"), replicas=1)
+    ns.workload("never-sized", app, replicas=1)
+    vpas = [ns.vpa(each, "InPlace") for each in (orphan, shrunk, grown)]
+    ns.vpa(shrunk, "Off", name="second")
+    ns.vpa(off, "Off")
+    snug.start(SHORT_CANARY)
+    eventually(lambda: all(each.sizes()[0].cpu not in (10, 500) for each in (shrunk, orphan, grown)))
+    vpas[0].delete()
+    reader, queries = Reader(ns, tmp_path), dashboard_queries(objects, ns)
+
+    def agree():
+        total = reader.json("report", f"--snug-namespace={snug.installation.name}")["total"]
+        for key, unit, freed, left in [
+            ("cpuMillicores", 1000, "CPU freed (cores)", "CPU left to free (cores)"),
+            ("memoryBytes", 1, "Memory freed", "Memory left to free"),
+        ]:
+            shown = [round(float(each["value"][1]) * unit) for title in (freed, left) for each in prometheus(queries[title])]
+            assert shown == [total["freed"][key], total["requested"][key] - total["forecast"][key]]
+            assert min(shown) > 0
+        return snug.metric("snug_workload_memory_requests_bytes", vpa_name="", size="original") == 1 << 30
+
+    eventually(agree)

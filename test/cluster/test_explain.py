@@ -5,8 +5,7 @@ import subprocess
 import pytest
 import yaml
 
-from support import chart
-from support.api import manifest
+from support.api import path_of
 from support.handles import Size
 from support.manifests import container
 from support.processes import program
@@ -75,7 +74,7 @@ def test_it_shows_the_way_to_a_size_and_the_controller_then_does_as_it_said(ns, 
     assert "512Mi/512Mi -> 600Mi/600Mi" in reader.run("explain", "web").stdout.split("Last changes")[1]
 
 
-def test_it_names_what_blocks_a_pod_under_the_flags_of_the_running_controller(ns, new_namespace, reader):
+def test_it_names_what_blocks_a_pod_under_the_flags_of_the_running_controller(ns, snug, reader):
     web = ns.workload("web", container(restarts_on=["memory"]), replicas=2)
     pdb = ns.pdb(web, maxUnavailable=0)
     ns.vpa(web, mode="InPlace").recommend(cpu="100m", memory="512Mi")
@@ -94,16 +93,11 @@ def test_it_names_what_blocks_a_pod_under_the_flags_of_the_running_controller(ns
     assert "Next: resize with a restart: memory 128Mi -> 512Mi" in reader.run("explain", "web", settled).stdout
     assert blocks("--run-flag=--min-replicas=3") == {"MinReplicas"}
 
-    home = new_namespace()
-    objects = chart.render("snug", home.name, {"vpaObjectNamespace": ns.name, "inPlace": False})
-    [template] = [each["spec"]["template"] for each in objects if each["kind"] == "Deployment"]
-    controller = container("snug", args=template["spec"]["containers"][0]["args"])
-    pod = home.create(manifest("Pod", "snug", metadata=template["metadata"], spec={"containers": [controller]}))
-    eventually(lambda: pod.get()["status"]["phase"] == "Running")
-    assert explained(reader, "web", "--snug-namespace=")["flagsFrom"]["updater"] == f"{home.name}/snug"
-    assert blocks("--snug-namespace=") == {"InPlaceDisabled"}
-    home.annotate({"snug.vpa/pause": "true"})
-    assert reasons(explained(reader, "web", "--snug-namespace=")["holds"]) == ["Paused"]
+    home = f"--snug-namespace={snug.installation.name}"
+    snug.start("--roles=updater", "--in-place=false")
+    eventually(lambda: blocks(home) == {"InPlaceDisabled"})
+    ns.api.patch(path_of("Namespace", snug.installation.name), {"metadata": {"annotations": {"snug.vpa/pause": "true"}}})
+    assert reasons(explained(reader, "web", home)["holds"]) == ["Paused"]
 
 
 def test_it_foresees_an_eviction_unless_the_controller_reports_that_admission_is_down(ns, snug, reader):

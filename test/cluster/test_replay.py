@@ -162,7 +162,10 @@ def test_the_mode_decides_how_sizes_change(tmp_path):
     recreate = figures("Recreate")
     assert recreate["steady"]["evictionsPerDay"] == recreate["steady"]["resizesPerDay"] > 0
     assert recreate["adaptive"] == recreate["steady"]
-    assert figures("Off")["adaptive"]["resizesPerDay"] == 0
+    assert figures("Initial")["adaptive"]["resizesPerDay"] == 0
+    assert figures("Off") == figures("InPlace") != recreate
+    assert json.loads(replay(file, "-o=json", "--start-cpu=250m"))["template"] == {"cpu": 0.25, "memory": 8 * Gi}
+    assert replay(file, "--mode=Off").endswith("In mode InPlace, from a template of cpu 1 and memory 8Gi/8Gi.\n")
     assert replay(file).splitlines()[1].split() == ["classic", "steady", "adaptive"]
 
 

@@ -115,7 +115,7 @@ def test_an_updater_that_runs_alone_with_its_own_rights_raises_no_limit_for_a_ki
     web = ns.workload("web", container(memory="256Mi/1Gi"))
     vpa = ns.vpa(web)
     vpa.recommend(cpu="100m", memory="256Mi")
-    Snug(installation, account).start(UPDATER)
+    Snug(installation, account).start(UPDATER, f"--leader-elect-resource-name={account}")
 
     web.oom_kill_by_node(web.pods()[0])
 

@@ -43,8 +43,23 @@ class Recorded:
             cpu_seconds += _STEP * (self.cores(at - first) if callable(self.cores) else self.cores)
 
 
+@dataclass(frozen=True)
+class Gauge:
+    """Any other series, at one value between two ages in hours."""
+
+    series: str
+    value: float
+    hours_ago: tuple[float, float]
+
+    def lines(self, now: int) -> Iterator[str]:
+        first, last = (now - int(hours * 3600) for hours in self.hours_ago)
+        return (f"{self.series} {self.value} {at}\n" for at in range(first + _STEP, last + 1, _STEP))
+
+
 @contextmanager
-def backfilled_prometheus(folder: Path, recorded: Sequence[Recorded], port: int = 0, config: str = "{}") -> Iterator[str]:
+def backfilled_prometheus(
+    folder: Path, recorded: Sequence[Recorded], port: int = 0, config: str = "{}", gauges: Sequence[Gauge] = ()
+) -> Iterator[str]:
     """Gives its URL. It scrapes nothing."""
     folder.mkdir()
     now = int(time.time())
@@ -52,6 +67,8 @@ def backfilled_prometheus(folder: Path, recorded: Sequence[Recorded], port: int 
         for metric in ("container_cpu_usage_seconds_total", "container_memory_working_set_bytes", "up"):
             for each in recorded:
                 file.writelines(each.lines(metric, now) if metric != "up" or each.pod_labels else [])
+        for gauge in gauges:
+            file.writelines(gauge.lines(now))
         file.write("# EOF\n")
     backfill = [program("promtool"), "tsdb", "create-blocks-from", "--max-block-duration=200h", "openmetrics"]
     run([*backfill, folder / "series", folder / "data"])

@@ -69,5 +69,5 @@ class Reader:
         return shown.decode()
 
     def _line(self, command: str, arguments: Sequence[str]) -> list[str]:
-        """The pods that other tests install must not be taken for this namespace's controller."""
+        """The settings that other tests publish must not be taken for those of this namespace's controller."""
         return [str(BINARY), command, f"--snug-namespace={self.ns.name}", *arguments]

@@ -78,7 +78,7 @@ Action resize_of(const View& view, const PodView& pod, Sizes to, Reason reason, 
 }
 
 std::string evidence_for(const View& view, const PodView& pod, std::span<const Change> changes) {
-  const auto text = [](const auto& amount) { return amount ? to_string(*amount) : "-"; };
+  const auto text = [](const auto& amount) { return amount ? to_text(*amount) : "-"; };
   std::string evidence;
   for (const Change& change : changes) {
     const std::string& name = change.container->name;
@@ -92,7 +92,7 @@ std::string evidence_for(const View& view, const PodView& pod, std::span<const C
     });
     const RecentMemory* usage = find_in(memory_of(pod.member), name);
     if (change.resource == Resource::memory && advice != nullptr && usage != nullptr) {
-      evidence += ", recent peak " + to_string(usage->peak);
+      evidence += ", recent peak " + to_text(usage->peak);
     }
   }
   return evidence;

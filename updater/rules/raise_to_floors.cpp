@@ -123,10 +123,10 @@ std::string evidence_of_need(const View& view, const PodView& pod, const Change&
   const Raises* raises = find_in(pod.record.raises, name);
   const RecentMemory* usage = find_in(memory_of(pod.member), name);
   if (reason == Reason::near_limit && usage != nullptr) {
-    return fmt::format("{} uses {}, and rising", name, to_string(usage->latest));
+    return fmt::format("{} uses {}, and rising", name, to_text(usage->latest));
   }
   if ((reason == Reason::oom_killed || reason == Reason::raise_ineffective) && raises != nullptr) {
-    return fmt::format("{} was killed at {}, kill {} today", name, to_string(raises->last_hit), raises->kills);
+    return fmt::format("{} was killed at {}, kill {} today", name, to_text(raises->last_hit), raises->kills);
   }
   if (reason == Reason::harm_after_decrease) {
     const Termination* run = last_run(*change.container);

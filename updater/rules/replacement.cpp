@@ -20,14 +20,14 @@ std::optional<Cut> limit_too_low(const View& view, const PodView& pod, const Con
                                  const Amounts& limits) {
   const auto too_low = [&](Reason reason, auto used, auto limit) {
     return Cut{.reason = reason,
-               .detail = fmt::format("{} uses {}, and would get a limit of {}", container.name, to_string(used),
-                                     to_string(limit))};
+               .detail = fmt::format("{} uses {}, and would get a limit of {}", container.name, to_text(used),
+                                     to_text(limit))};
   };
   if (limits.memory && *limits.memory < has.limits.memory.value_or(Bytes::max())) {
     const RecentMemory* usage = find_in(memory_of(pod.member), container.name);
     if (usage == nullptr) {
       return Cut{.reason = Reason::usage_unknown,
-                 .detail = fmt::format("{} would get a memory limit of {}", container.name, to_string(*limits.memory))};
+                 .detail = fmt::format("{} would get a memory limit of {}", container.name, to_text(*limits.memory))};
     }
     if (const Bytes used = std::max(usage->latest, usage->peak); safe_limit(used) > whole_mebibytes(*limits.memory)) {
       return too_low(Reason::memory_in_use, used, *limits.memory);
@@ -90,7 +90,7 @@ int room_for_replacements(const View& view, const PodView& pod, const Sizes& fro
                        counts.begin());
   if (most == 0 || (pinned && turned_away)) {
     remarks.hold(pinned ? Reason::pinned_to_node : Reason::no_room,
-                 fmt::format("it needs cpu {} and memory {}", to_string(each.cpu), to_string(each.memory)));
+                 fmt::format("it needs cpu {} and memory {}", to_text(each.cpu), to_text(each.memory)));
     return 0;
   }
   // Each pinned pod has a node of its own.

@@ -24,7 +24,7 @@ void say_why_limit_stays(const Container& container, const Leasts& leasts, U aim
     const bool by_template = least.reason == Reason::trouble_below_template || least.reason == Reason::template_raised;
     if (by_template && limit && *limit > limit_for(aim, facts)) {
       remarks.hold(
-          Cut{container.name, U::resource, least.reason, "a limit of " + describe_least(to_string(*limit), least)});
+          Cut{container.name, U::resource, least.reason, "a limit of " + describe_least(to_text(*limit), least)});
     }
   }
 }

@@ -63,7 +63,7 @@ void answer_kill(const Termination& kill, PodView& pod, const Container& contain
   if (const Bytes most = most_for_today(raises, container, terms); raised(raises.last_hit, container, terms) > most) {
     pod.remarks.hold(most == terms.settings.container_max.memory ? Reason::max_allowed : Reason::leak_suspected,
                      fmt::format("{} was killed {} times, and has gone from {} to {}", container.name, raises.kills,
-                                 to_string(raises.first_limit), to_string(most)));
+                                 to_text(raises.first_limit), to_text(most)));
   }
 }
 

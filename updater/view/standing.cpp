@@ -73,7 +73,7 @@ std::optional<Cut> limit_below_template(const View& view, const PodView& pod) {
       const auto from_template = template_of(container, terms_of(view, pod)).proven.limits.of<U>();
       if (container.resources.limits.of<U>() < from_template) {
         cut = {container.name, U::resource, Reason::limit_below_template,
-               "the template has " + to_string(*from_template)};
+               "the template has " + to_text(*from_template)};
       }
     });
   }

@@ -56,6 +56,8 @@ void aim(const Given& given, const WorkloadRecord& record, PodView& pod);
 
 // wanted.cpp
 Wanted wanted_by(const View& view, const PodView& pod, Remarks& remarks);
+/// The spec once all changes in place are made, however long each has to wait.
+Sizes settled_in_place(const View& view, const PodView& pod);
 
 // following.cpp
 std::optional<Millicores> followed_cpu(const Container& container, const Aimed& aimed, const Terms& terms);

@@ -134,4 +134,10 @@ Wanted wanted_by(const View& view, const PodView& pod, Remarks& remarks) {
               kills_go_on(pod, view.now) || (!resizes_pods(view.vpa) && reason_to_disrupt(view, pod))};
 }
 
+Sizes settled_in_place(const View& view, const PodView& pod) {
+  Remarks unheard;
+  const Wanted wanted = is_near_aim(view, pod) ? Wanted{} : wanted_in_place(view, pod, unheard);
+  return with_changes(with_changes(pod.spec, wanted.free), wanted.restarting);
+}
+
 }  // namespace snug::planning

@@ -42,10 +42,13 @@
 - --upstream-leases={{ join "," . }}
 {{- end }}
 
+{{- if without $c.roles "admission" }}
+{{- /* It names the Lease with the settings too. */}}
+- --leader-elect-resource-name={{ $c.leaseName }}
+{{- end }}
 {{- if $c.elects }}
 - --leader-elect=true
 - --leader-elect-resource-namespace={{ $c.leaseNamespace }}
-- --leader-elect-resource-name={{ $c.leaseName }}
 - --leader-elect-lease-duration={{ $c.leaderElection.leaseDuration }}
 - --leader-elect-renew-deadline={{ $c.leaderElection.renewDeadline }}
 - --leader-elect-retry-period={{ $c.leaderElection.retryPeriod }}

@@ -98,6 +98,11 @@
 {{- end }}
 {{- end }}
 
+{{/* For the Lease in which the leader publishes its settings. A server-side apply creates it by name. */}}
+{{- define "snug.rules.settings" }}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ . }}-settings], verbs: [create, patch]}
+{{- end }}
+
 {{/* Takes the lease's name. RBAC cannot limit `create` by name. */}}
 {{- define "snug.rules.lease" }}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}

@@ -39,11 +39,36 @@ kind: ServiceAccount
       "namespace" $c.leaseNamespace
       "rules" (include "snug.rules.lease" $c.leaseName)) $to) }}
 {{- end }}
+{{- if and (without $c.roles "admission") (not $.Values.dryRun) }}
+{{- include "snug.grant" (merge (dict
+      "name" (print $c.name "-settings")
+      "namespace" $.Release.Namespace
+      "rules" (include "snug.rules.settings" $c.leaseName)) $to) }}
+{{- end }}
 {{- if has "admission" $c.roles }}
 {{- include "snug.grant" (merge (dict
       "name" (print $c.name "-webhook")
       "namespace" $.Release.Namespace
       "rules" (include "snug.rules.admission" (list $ $c))) $to) }}
 {{- end }}
+{{- end }}
+{{- end }}
+
+{{- if and .Values.rbac.create .Values.rbac.settingsReaders }}
+{{- $name := print (include "snug.fullname" .) "-settings-reader" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "snug.metadata" (list . $name dict) }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "snug.metadata" (list . $name dict) }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects:
+{{- range .Values.rbac.settingsReaders }}
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: {{ quote . }}}
 {{- end }}
 {{- end }}

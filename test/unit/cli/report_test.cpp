@@ -58,7 +58,8 @@ PodBuilder resized_from(const PodBuilder& before, const PodBuilder& after) {
 
 TEST_CASE("one pod's shortfall does not hide another's waste") {
   Cluster cluster;
-  cluster.add("web", {running(3_cores, 1_Gi), running(500_m, 1_Gi)}, aiming_at(1_cores, 2_Gi));
+  cluster.add("web", {running(3_cores, 1_Gi), resized_from(running(3_cores, 1_Gi), running(500_m, 1_Gi))},
+              aiming_at(1_cores, 2_Gi));
   const report::Figures total = cluster.report().total;
   CHECK(total.waste == Totals{2_cores, 0_B});
   CHECK(total.shortfall == Totals{500_m, 2_Gi});
@@ -83,12 +84,56 @@ TEST_CASE("what snug would leave alone is no waste") {
   cluster.add("sidecar", {pod(container("app").cpu(2_cores).memory(2_Gi).native_sidecar()).running()}, small);
   cluster.add("off", {large}, small.with_policy(policy().turned_off()));
   cluster.add("leaving", {large.with([](Pod& p) { p.deleting = true; })}, small);
-  cluster.add("scaled", {large}, small.with_policy(policy().controls_only(Resource::cpu)));
-  cluster.cache.hpas.put({"shop", "scaled"},
-                         {.target_ref = {"apps", "StatefulSet", "scaled"}, .utilisation = {{"", {.cpu = true}}}});
   const report::Figures total = cluster.report().total;
-  CHECK(total.requested == Totals{6_cores, 6_Gi});
+  CHECK(total.requested == Totals{4_cores, 4_Gi});
   CHECK(total.waste == Totals{});
+}
+
+TEST_CASE("under an HPA the forecast leaves the request, and the waste shows with its cause") {
+  Cluster cluster;
+  cluster.add("web", {running(2_cores, 2_Gi)}, aiming_at(500_m, 1_Gi).with_a_day_of("app", 500_Mi));
+  cluster.cache.hpas.put({"shop", "web"},
+                         {.target_ref = {"apps", "StatefulSet", "web"}, .utilisation = {{"", {.cpu = true}}}});
+  const report::Entry web = cluster.report().entries.at(0);
+  CHECK(web.figures.forecast == Totals{2_cores, 1_Gi});
+  CHECK(web.figures.waste == Totals{1500_m, 1_Gi});
+  CHECK(web.kept == std::map<Reason, Totals>{{Reason::hpa_conflict, {.cpu = 1500_m}}});
+}
+
+TEST_CASE("growth that a quota rules out is short, though the forecast leaves it out") {
+  Cluster cluster;
+  cluster.add("web", {running(1_cores, 1_Gi)}, aiming_at(3_cores, 1_Gi));
+  cluster.cache.quotas.put({"shop", "cpu"}, {.name = "cpu", .hard = {{.cpu = 2_cores}}, .used = {{.cpu = 1_cores}}});
+  const report::Figures total = cluster.report().total;
+  CHECK(total.forecast.cpu == 2_cores);
+  CHECK(total.shortfall.cpu == 2_cores);
+}
+
+TEST_CASE("in mode Off a young container shows its estimate, but no fall is forecast and it is not ready") {
+  Cluster cluster;
+  const VpaBuilder off = aiming_at(1_cores, 1_Gi).with([](Vpa& v) { v.mode = UpdateMode::off; });
+  cluster.add("old", {running(2_cores, 1_Gi)}, off.with_a_day_of("app", 500_Mi));
+  cluster.add("young", {running(2_cores, 1_Gi)}, off.young("app", 500_Mi));
+  const std::vector<report::Entry> entries = cluster.report({.order = report::Order::name}).entries;
+  CHECK(entries.at(0).figures.forecast.cpu == 1_cores);
+  CHECK(entries.at(0).is_ready());
+  CHECK(entries.at(1).figures.forecast.cpu == 2_cores);
+  CHECK(entries.at(1).figures.waste.cpu == 1_cores);
+  CHECK(describe(entries.at(1).readiness.value()) == "no: its history is too short");
+}
+
+TEST_CASE("without a sample, a limit's fall is forecast from the published peak") {
+  Cluster cluster;
+  cluster.add("web", {running(1_cores, 8_Gi)},
+              aiming_at(1_cores, 600_Mi).with_a_week_of("app", 500_Mi).with_limits(LimitRule::fit));
+  CHECK(cluster.report().entries.at(0).containers.at(0).forecast.limits.memory == 1100_Mi);
+}
+
+TEST_CASE("a pod frees nothing while it has no node") {
+  Cluster cluster;
+  const PodBuilder shrunk = resized_from(running(2_cores, 1_Gi), running(500_m, 1_Gi));
+  cluster.add("web", {shrunk, shrunk.with([](Pod& p) { p.node.clear(); })}, aiming_at(500_m, 1_Gi));
+  CHECK(cluster.report().total.freed == Totals{.cpu = 1500_m});
 }
 
 TEST_CASE("a young container has no waste yet, but its shortfall counts") {
@@ -118,8 +163,8 @@ TEST_CASE("a pod that follows the load is measured against the following size") 
 TEST_CASE("waste ranks by money, or without prices by 4 GiB to a core") {
   Cluster cluster;
   cluster.add("cpu", {running(2_cores, 1_Gi)}, aiming_at(1_cores, 1_Gi));
-  cluster.add("five", {running(1_cores, 6_Gi)}, aiming_at(1_cores, 1_Gi));
-  cluster.add("three", {running(1_cores, 4_Gi)}, aiming_at(1_cores, 1_Gi));
+  cluster.add("five", {running(1_cores, 6_Gi)}, aiming_at(1_cores, 1_Gi).with_a_day_of("app", 500_Mi));
+  cluster.add("three", {running(1_cores, 4_Gi)}, aiming_at(1_cores, 1_Gi).with_a_day_of("app", 500_Mi));
   CHECK(cluster.order({}) == Names{"five", "cpu", "three"});
   CHECK(cluster.order({.prices = {.core = 30, .gib = 4}}) == Names{"cpu", "five", "three"});
 }

@@ -70,6 +70,16 @@ TEST_CASE("amounts print as Kubernetes prints them") {
   CHECK(to_string(container("app").cpu(100_m, 200_m).memory(128_Mi).resources) == "cpu 100m/200m, memory 128Mi/-");
 }
 
+TEST_CASE("a message has no raw count of bytes") {
+  CHECK(to_text(1200_Mi) == "1200Mi");
+  CHECK(to_text(548861636_B) == "523.4Mi");
+  CHECK(to_text(256_Mi + 1_B) == "256Mi");
+  CHECK(to_text(614404_B * 1024) == "600Mi");
+  CHECK(to_text(32529702032_B) == "30.3Gi");
+  CHECK(to_text(Bytes::max()) == "8Ei");
+  CHECK(to_string(container("app").memory(11500000_B, 4_Gi).resources) == "cpu -/-, memory 11Mi/4Gi");
+}
+
 TEST_CASE("every amount reads back from its text") {
   CHECK(rc::check([] {
     const std::int64_t count = *rc::gen::inRange<std::int64_t>(0, largest) >> *rc::gen::inRange(0, 63);
