@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array<std::string_view, 6> mode_names{"Off",  "Initial",           "Recreate",
                                                      "Auto", "InPlaceOrRecreate", "InPlace"};
-constexpr std::array<std::string_view, 3> algorithm_names{"classic", "steady", "adaptive"};
+constexpr std::array<std::string_view, 4> algorithm_names{"classic", "steady", "adaptive", "lean"};
 
 constexpr std::array<std::string_view, 4> limit_rule_names{"Keep", "Fit", "Proportional", "Remove"};
 

@@ -19,7 +19,7 @@ enum class UpdateMode : std::uint8_t { off, initial, recreate, automatic, in_pla
 std::string_view name_of(UpdateMode mode);
 std::optional<UpdateMode> parse_update_mode(std::string_view name);
 
-enum class Algorithm : std::uint8_t { classic, steady, adaptive };
+enum class Algorithm : std::uint8_t { classic, steady, adaptive, lean };
 
 std::string_view name_of(Algorithm algorithm);
 std::optional<Algorithm> parse_algorithm(std::string_view name);

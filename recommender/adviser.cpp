@@ -107,7 +107,7 @@ void Adviser::add(const ContainerHistory& container, const Treatment& treatment)
         {.reason = Reason::low_confidence, .container = container.name(), .detail = std::move(*youth)});
   }
 
-  if (algorithm == Algorithm::adaptive && in_use.free.cpu && policy.controlled.cpu) {
+  if (algorithm >= Algorithm::adaptive && in_use.free.cpu && policy.controlled.cpu) {
     follow(container, bounds);
   }
   note_kills_at_cap(container, policy, bounds);

@@ -23,7 +23,7 @@ ignoredVpaObjectNamespaces: []
 dryRun: false
 # false: never resize a running pod.
 inPlace: true
-# classic, steady or adaptive. If empty: adaptive, except for VPAs that came with another recommender's history.
+# classic, steady, adaptive or lean. If empty: adaptive, except for VPAs that came with another recommender's history.
 algorithm: ""
 # The limit rule: Keep, Fit, Proportional, or one for each resource, as in "cpu=Keep,memory=Fit". CPU may also have
 # Remove. If empty: Keep, but Proportional for classic and for another recommender's targets.

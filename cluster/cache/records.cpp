@@ -171,7 +171,9 @@ void fields(Is<Observed> auto& observed, const auto& field) {
   field("containers", observed.containers);
 }
 
-constexpr auto names_of(Algorithm) { return std::to_array<std::string_view>({"classic", "steady", "adaptive"}); }
+constexpr auto names_of(Algorithm) {
+  return std::to_array<std::string_view>({"classic", "steady", "adaptive", "lean"});
+}
 constexpr auto names_of(Scaler) { return std::to_array<std::string_view>({"none", "hpa", "keda"}); }
 constexpr auto names_of(Verdict) { return std::to_array<std::string_view>({"untried", "free", "restarts"}); }
 constexpr auto names_of(Resize::Phase) { return std::to_array<std::string_view>({"sent", "withdrawn", "applied"}); }

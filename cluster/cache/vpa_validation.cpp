@@ -211,7 +211,7 @@ class Validator {
   }
 
   void check_annotations(const Field& annotations) {
-    one_of(annotations.entry(annotation::algorithm), {"classic", "steady", "adaptive"});
+    one_of(annotations.entry(annotation::algorithm), {"classic", "steady", "adaptive", "lean"});
     if (const Field limits = annotations.entry(annotation::limits);
         limits.json.present() && !parse_limit_rules(limits.json.text())) {
       error(limits, limits.json.dump() + " is not Keep, Fit, Proportional, or a list such as cpu=Remove,memory=Fit");

@@ -61,11 +61,11 @@ void declare_recommender_flags(Flags& flags, RecommenderSettings& settings) {
   flags.group("Recommendations");
   flags.add({.names = "--algorithm",
              .help = "For VPAs without snug.vpa/algorithm. Unset: adaptive, but classic for inherited or tuned VPAs",
-             .type = "classic|steady|adaptive",
+             .type = "classic|steady|adaptive|lean",
              .set = [&settings](const std::string& text) {
                settings.algorithm = parse_algorithm(text);
                if (!settings.algorithm) {
-                 throw std::invalid_argument(fmt::format("\"{}\" is not one of classic, steady, adaptive", text));
+                 throw std::invalid_argument(fmt::format("\"{}\" is not one of classic, steady, adaptive, lean", text));
                }
              }});
   declare_limits_and_history(flags, settings);

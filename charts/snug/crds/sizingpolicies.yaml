@@ -134,7 +134,7 @@ spec:
                 algorithm:
                   description: How usage is turned into targets.
                   type: string
-                  enum: [classic, steady, adaptive]
+                  enum: [classic, steady, adaptive, lean]
                 limits:
                   description: The limit rule for each resource.
                   type: object
