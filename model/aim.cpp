@@ -1,6 +1,8 @@
 #include "model/aim.h"
 
+#include "model/hpa_requests.h"
 #include "model/left_alone.h"
+#include "model/own_size.h"
 #include "model/quantity.h"
 #include "model/sizes.h"
 
@@ -37,12 +39,18 @@ Resources shared_floor(const Container& container, const Terms& terms) {
   return {.requests = floor_in(terms.record.floors, container.name, terms.now).requests};
 }
 
-/// `requests`, for the resources that an HPA scales on.
+/// To this pod it is simply the target, so it is no reason to report.
+Least on_heavy_node(const Container& container, const Terms& terms) {
+  return {{.requests = own_size_of(terms.vpa, terms.pod, container.name).target}, Reason::off_target};
+}
+
+/// `requests`, for the resources that an HPA scales on, unless `lean` has lowered them.
 Least under_hpa(const Amounts& requests, const Container& container, const Terms& terms) {
   Least least{.reason = Reason::hpa_conflict};
+  const Amounts lowered = lowered_under_hpa(container, terms);
   for_each_resource([&]<Unit U>(U) {
     if (hpa_keeps_request(container.name, U::resource, terms)) {
-      least.size.requests.of<U>() = requests.of<U>();
+      least.size.requests.of<U>() = lowered.of<U>() ? lowered.of<U>() : requests.of<U>();
     }
   });
   return least;
@@ -120,6 +128,7 @@ Leasts leasts_of(const Container& container, const Terms& terms) {
                          : Least{is_young(terms.vpa, container.name) ? has : Resources{}, Reason::low_confidence};
   return {{{highest(own_floor(container, origin, terms), shared_floor(container, terms)), Reason::floor},
            after_trouble(container, origin, terms),
+           on_heavy_node(container, terms),
            under_hpa(returned, container, terms),
            {lowest(lowest(raised, origin.size), has), Reason::template_raised},
            kept}};
@@ -142,6 +151,7 @@ Leasts leasts_of_new(const Container& container, const Terms& terms, const Peers
   }
   return {{{shared_floor(container, terms), Reason::floor},
            after_trouble(container, origin, terms),
+           on_heavy_node(container, terms),
            under_hpa(joined.requests, container, terms),
            {raised_for_new(container, origin, terms, peers), Reason::template_raised},
            unproven}};
@@ -176,13 +186,13 @@ std::vector<Cut> cuts_by(const Leasts& leasts, const Container& container, const
   std::vector<Cut> cuts;
   for (const Least& least : leasts) {
     for_each_resource([&]<Unit U>(U) {
-      const auto target = target_of(terms.vpa, container.name).of<U>();
+      const auto target = target_for(terms.vpa, terms.pod, container.name).of<U>();
       const auto request = least.size.requests.of<U>();
       if (!target || !request || !policy_for(terms.vpa, container.name).controlled.of<U>()) {
         return;
       }
       if (least.reason == Reason::hpa_conflict) {
-        cuts.push_back({container.name, U::resource, least.reason, "an HPA scales on its utilisation"});
+        cuts.push_back({container.name, U::resource, least.reason, describe_hpa(container, U::resource, terms)});
       } else if (request > target) {
         cuts.push_back({container.name, U::resource, least.reason, describe_least(to_text(*request), least)});
       }

@@ -21,7 +21,7 @@ struct Least {
 std::string describe_least(const std::string& amount, const Least& least);
 
 /// All that keeps one container up. Most of them are empty.
-using Leasts = std::array<Least, 5>;
+using Leasts = std::array<Least, 6>;
 
 Leasts leasts_of(const Container& container, const Terms& terms);
 /// For the pod that is being created, or the one that would replace it.

@@ -51,8 +51,12 @@ struct Hpa {
   OwnerRef target_ref;
   int max_replicas = 0;
   bool keda = false;  ///< KEDA owns it, and deletes it whenever scaling is paused.
-  /// What it scales on by utilisation, by container; the empty name stands for all containers.
-  ByName<PerResource<bool>> utilisation;
+  /// Its lowest targets for utilisation in percent, or zero, by container; the empty name stands for the whole pod.
+  ByName<PerResource<int>> utilisation;
+  int min_replicas = 1;
+  int current_replicas = 0;
+  int desired_replicas = 0;
+  bool scaling_active = false;  ///< Its controller can read its metrics.
 };
 
 }  // namespace snug

@@ -26,7 +26,8 @@ bool scaled_by_hpa(std::string_view container, Resource resource, const Terms& t
   };
   return any(terms.record.scalers, [](Scaler scaler) { return scaler != Scaler::none; }) ||
          any(terms.record.hpa_until, [&](Time until) { return terms.now < until; }) ||
-         std::ranges::any_of(terms.hpas, [&](const Hpa& hpa) { return any(hpa.utilisation, std::identity{}); });
+         std::ranges::any_of(
+             terms.hpas, [&](const Hpa& hpa) { return any(hpa.utilisation, [](int percent) { return percent > 0; }); });
 }
 
 bool hpa_keeps_request(std::string_view container, Resource resource, const Terms& terms) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/aim.h"
+#include "model/hpa_requests.h"
 #include "model/left_alone.h"
 #include "model/quantity.h"
 #include "model/resize_cost.h"
@@ -17,7 +18,7 @@ namespace {
 std::optional<Millicores> cpu_to_boot(const Container& container, const Terms& terms) {
   const bool probed = container.has_liveness_probe || container.has_readiness_probe;
   return probed && changes_freely(terms.pod, container, Resource::cpu, terms.vpa, terms.settings) &&
-                 !scaled_by_hpa(container.name, Resource::cpu, terms)
+                 (!scaled_by_hpa(container.name, Resource::cpu, terms) || lowered_under_hpa(container, terms).cpu)
              ? template_of(container, terms).size.requests.cpu
              : std::nullopt;
 }

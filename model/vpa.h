@@ -95,11 +95,27 @@ struct ContainerObserved {
   bool operator==(const ContainerObserved&) const = default;
 };
 
+/// What one container of a DaemonSet needs on a heavy node. Where the shared figure is higher, that holds.
+struct OwnSize {
+  Amounts target;
+  std::optional<Bytes> memory_peak;
+  /// As in `ContainerObserved`, for the kills on this node.
+  std::optional<Bytes> kill_limit;
+  Time kill_limit_until;
+  std::optional<Bytes> leak_cap;
+
+  bool operator==(const OwnSize&) const = default;
+};
+
 /// What admission and the updater need from snug's recommender, beyond the targets.
 struct Observed {
   std::string recommender;  ///< As the VPA named it at the time.
   Algorithm algorithm = Algorithm::adaptive;
-  ByName<ContainerObserved> containers;
+  ByName<ContainerObserved> containers;  ///< A DaemonSet's memory peak and kills leave out its heavy nodes.
+  ByName<ByName<OwnSize>> own_sizes;     ///< By container, then by node.
+  /// The highest use of all replicas together in eight days, by container, sized or not. Only under `lean`, and
+  /// after `--min-limit-history`.
+  ByName<Amounts> totals;
 
   bool operator==(const Observed&) const = default;
 };

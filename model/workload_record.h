@@ -75,6 +75,15 @@ struct Trouble {
 /// What scales on a resource's utilisation.
 enum class Scaler : std::uint8_t { none, hpa, keda };
 
+/// The requests that `lean` has lowered under an HPA.
+struct UnderHpa {
+  ByName<Amounts> requests;
+  Time changed;
+  Time template_until;  ///< Set when the HPA reaches `maxReplicas`.
+
+  bool operator==(const UnderHpa&) const = default;
+};
+
 /// What snug remembers about one workload. It lives in an annotation on the VPA.
 struct WorkloadRecord {
   std::string template_fingerprint;  ///< The template that `verdicts` and `backoff` hold for.
@@ -86,6 +95,7 @@ struct WorkloadRecord {
   /// The HPAs last seen, and until when those that are gone still count. The empty name stands for all containers.
   ByName<PerResource<Scaler>> scalers;
   ByName<PerResource<Time>> hpa_until;
+  UnderHpa under_hpa;
   Time no_following_until;
   std::vector<Disruption> disruptions;
   std::optional<EvictionBackoff> backoff;

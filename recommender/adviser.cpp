@@ -6,6 +6,7 @@
 
 #include "model/quantity.h"
 #include "recommender/observed.h"
+#include "recommender/own_sizes.h"
 
 namespace snug {
 namespace {
@@ -90,6 +91,8 @@ void Adviser::add(const ContainerHistory& container, const Treatment& treatment)
   if (algorithm != Algorithm::classic) {
     apply_needs(facts.needs, treatment.in_ratio(Resource::cpu), in_use.free.cpu || boost_for(vpa_, container.name()),
                 estimates);
+    const Millicores left_out = cpu_for_left_out(facts.nodes);
+    raise_to(estimates.cpu, left_out, Basis::busy_hours, left_out);
   }
   if (algorithm != Algorithm::classic && treatment.caps_kills()) {
     apply_cap(facts.needs, treatment.in_ratio(Resource::memory), sampled, in_use.published.memory, now_,
@@ -102,6 +105,9 @@ void Adviser::add(const ContainerHistory& container, const Treatment& treatment)
   advice_.recommendation.emplace(container.name(), bounds.recommendation(estimates));
   advice_.evidence.emplace(container.name(), evidence_of(container, estimates, bounds));
   advice_.observed.containers.emplace(container.name(), observed);
+  if (ByName<OwnSize> own = own_sizes(container, treatment, bounds, now_); !own.empty()) {
+    advice_.observed.own_sizes.emplace(container.name(), std::move(own));
+  }
   if (youth) {
     advice_.notes.push_back(
         {.reason = Reason::low_confidence, .container = container.name(), .detail = std::move(*youth)});
@@ -111,6 +117,15 @@ void Adviser::add(const ContainerHistory& container, const Treatment& treatment)
     follow(container, bounds);
   }
   note_kills_at_cap(container, policy, bounds);
+}
+
+void Adviser::add_total(const ContainerHistory& container, const Treatment& treatment) {
+  if (treatment.algorithm != Algorithm::lean) {
+    return;
+  }
+  if (const Amounts total = total_to_publish(container, treatment); total != Amounts{}) {
+    advice_.observed.totals.emplace(container.name(), total);
+  }
 }
 
 Advice Adviser::finish() && {
@@ -148,7 +163,8 @@ void Adviser::follow(const ContainerHistory& container, const Bounds& bounds) {
     }
   }
   const bool may_lower = current && due_for_review(*vpa_.following, now_);
-  following_.emplace(container.name(), bounds.bounded(following_request(load, current, may_lower)));
+  following_.emplace(container.name(), bounds.bounded(std::max(following_request(load, current, may_lower),
+                                                               cpu_for_left_out(container.facts().nodes))));
 }
 
 void Adviser::note_stale_usage(const ContainerHistory& container, const ContainerPolicy& policy,

@@ -15,6 +15,8 @@ class Adviser {
   Adviser(const Vpa& vpa, const RecommenderSettings& settings, AlgorithmChoice choice, std::size_t sharing, Time now);
 
   void add(const ContainerHistory& container, const Treatment& treatment);
+  /// For containers that are not sized too, as an HPA counts them.
+  void add_total(const ContainerHistory& container, const Treatment& treatment);
   Advice finish() &&;
 
  private:

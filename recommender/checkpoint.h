@@ -6,6 +6,7 @@
 #include <string>
 
 #include "model/units.h"
+#include "recommender/heavy_nodes.h"
 #include "recommender/load.h"
 #include "recommender/needs.h"
 #include "recommender/peaks.h"
@@ -32,6 +33,14 @@ struct ClassicCheckpoint {
   bool operator==(const ClassicCheckpoint&) const = default;
 };
 
+/// The use of all replicas together, which is what an HPA spreads over them.
+struct TotalUse {
+  Days days;
+  PerResource<Duration> sampled;
+
+  bool operator==(const TotalUse&) const = default;
+};
+
 /// What snug keeps beyond upstream's format.
 struct CheckpointExtras {
   bool inherited = false;                    ///< The history began in upstream's recommender.
@@ -48,6 +57,8 @@ struct CheckpointExtras {
   Peaks peaks;
   Load load;
   Needs needs;
+  TotalUse total;
+  NodeHistory nodes;
 
   bool operator==(const CheckpointExtras&) const = default;
 };

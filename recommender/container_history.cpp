@@ -50,6 +50,10 @@ bool ContainerHistory::observe(const Pod& pod, const Container& container, const
   }
 
   Replica& replica = track(id_of(pod));
+  if (daemon_set_ && replica.node.empty()) {
+    replica.node = pod.node;
+    pods_this_hour_ = std::max(pods_this_hour_, replicas_.size());
+  }
   const Amounts& requests = (container.before_boost ? *container.before_boost : container.resources).requests;
   replica.requested = {.cpu = requests.cpu.value_or(0_m), .memory = requests.memory.value_or(0_B)};
   replica.memory_limit = container.resources.limits.memory.value_or(Bytes::max());
@@ -109,8 +113,8 @@ void ContainerHistory::take_runtime_need() {
 
 void ContainerHistory::keep_only(std::span<const PodId> pods) {
   const auto gone = [&](const Replica& replica) { return !std::ranges::binary_search(pods, replica.pod); };
+  sort_by_node(false);
   if (std::ranges::any_of(replicas_, gone)) {
-    facts_.week.memory_peak = open_memory_peak();
     forgotten_runs_ = facts_.last_run;
     std::erase_if(replicas_, gone);
     replicas_.shrink_to_fit();
@@ -118,6 +122,10 @@ void ContainerHistory::keep_only(std::span<const PodId> pods) {
       take_runtime_need();
     }
   }
+  for (Replica& replica : replicas_) {
+    replica.latest = replica.running_since == Time::max() ? Totals{} : replica.latest;
+  }
+  add_total();
   if (replicas_.empty() && !pods.empty()) {
     // The pods of its class are gone, as after a rollback, so those that are left may take over.
     facts_.newest_pod = {};
@@ -141,7 +149,9 @@ void ContainerHistory::add_kill(Replica& replica, const Pod& pod, const Containe
     const Bytes needed = bumped(std::max(request, replica.window.usage_peak), treatment.policy, treatment.settings);
     classic_.add_kill(replica.window, needed, at, treatment.memory_interval());
   }
-  if (limit && !by_node) {
+  if (limit && !by_node && daemon_set_) {
+    add_own_kill(facts_.nodes.heavy[replica.node], *limit, origin, treatment, at);
+  } else if (limit && !by_node) {
     add_to_day(facts_.peaks, {.memory = limit}, at);
   }
   if (!shared) {
@@ -164,12 +174,13 @@ void ContainerHistory::add_kill(Replica& replica, const Pod& pod, const Containe
   }
 }
 
-void ContainerHistory::add_eviction(Bytes used, Time at, const Treatment& treatment) {
+void ContainerHistory::add_eviction(Bytes used, Time at, std::string_view node, const Treatment& treatment) {
   if (at <= facts_.last_eviction || at > last_seen_ + oldest_kill || at < last_seen_ - oldest_kill) {
     return;
   }
   facts_.last_eviction = at;
-  add_to_day(facts_.peaks, {.memory = used}, at);
+  const bool own = daemon_set_ && !node.empty();
+  add_to_day(own ? facts_.nodes.heavy[std::string(node)].days : facts_.peaks.days, {.memory = used}, at);
   const Bytes needed = bumped(used, treatment.policy, treatment.settings);
   MemoryWindow window;
   classic_.add_kill(window, needed, at, treatment.memory_interval());
@@ -192,9 +203,15 @@ void ContainerHistory::add_probe_kill(const Pod& pod, const Container& container
 }
 
 Estimates ContainerHistory::estimate(const Treatment& treatment, const SizeInUse& in_use) const {
-  const Estimates classic = classic_.estimate(treatment.settings.estimate);
-  return treatment.algorithm == Algorithm::classic ? classic
-                                                   : steady_estimate(summary_, open_memory_peak(), classic, in_use);
+  Estimates classic = classic_.estimate(treatment.settings.estimate);
+  if (treatment.algorithm == Algorithm::classic) {
+    return classic;
+  }
+  if (!facts_.nodes.heavy.empty()) {
+    // The histogram has the memory of the heavy nodes too.
+    lower_to(classic.memory, scaled(or_zero<Bytes>(highest_use(facts_.peaks)), 1 + treatment.settings.estimate.margin));
+  }
+  return steady_estimate(summary_, facts_.week.memory_peak, classic, in_use);
 }
 
 Replicas ContainerHistory::replicas(const Treatment& treatment) const {
@@ -218,7 +235,6 @@ Replicas ContainerHistory::replicas(const Treatment& treatment) const {
 
 Checkpoint ContainerHistory::save() const {
   Checkpoint checkpoint{.container = name_, .classic = classic_.save(), .extras = facts_};
-  checkpoint.extras->week.memory_peak = open_memory_peak();
   checkpoint.extras->load = load_now();
   return checkpoint;
 }
@@ -244,6 +260,11 @@ void ContainerHistory::load(const Checkpoint& checkpoint, Time now) {
   }
   infer_missing(facts_, classic_, upstream_wrote);
   facts_.needs.kill_limit.until = std::min(facts_.needs.kill_limit.until, now + Peaks::length);
+  for (auto& [name, node] : facts_.nodes.heavy) {
+    node.kill_limit.until = std::min(node.kill_limit.until, now + Peaks::length);
+    node.kill_cap.until = std::min(node.kill_cap.until, now + 24h);
+    node.absent_since = std::min(node.absent_since, now);
+  }
   summary_ = summarise(facts_.week);
   loaded_samples_ = {.cpu = facts_.last_cpu, .memory = facts_.last_memory};
   forgotten_runs_ = facts_.last_run;
@@ -267,6 +288,9 @@ void ContainerHistory::merge(const ContainerHistory& other, Time now) {
     peaks.sampled = {.cpu = std::max(peaks.sampled.cpu - overlap, Duration{}),
                      .memory = std::max(peaks.sampled.memory - overlap, Duration{})};
     facts_.peaks.cpu_without_peaks = std::max(facts_.peaks.cpu_without_peaks, peaks.cpu_without_peaks);
+    for_each_resource([&]<Unit U>(U) {
+      facts_.total.sampled.of<U>() += std::max(theirs.total.sampled.of<U>() - overlap, Duration{});
+    });
     classic_.merge(other.classic_);
     prepend(facts_.week, theirs.week);
     facts_.inherited = facts_.inherited || theirs.inherited;
@@ -275,7 +299,9 @@ void ContainerHistory::merge(const ContainerHistory& other, Time now) {
     summary_ = summarise(facts_.week);
   }
   prepend(facts_.peaks, peaks);
+  add_days(facts_.total.days, theirs.total.days);
   snug::merge(facts_.needs, theirs.needs, now);
+  snug::merge(facts_.nodes, theirs.nodes);
   if (theirs.last_kill > facts_.last_kill) {
     facts_.request_at_kill = theirs.request_at_kill;
   }

@@ -54,9 +54,15 @@ class ContainerHistory {
   /// `pods` is sorted.
   void keep_only(std::span<const PodId> pods);
   void add_sample(const Pod& pod, const UsageSample& sample, const Treatment& treatment);
-  void add_past(std::span<const UsageSeries> pods, const Treatment& treatment);
-  void add_eviction(Bytes used, Time at, const Treatment& treatment);
+  void add_past(std::span<const UsageSeries> pods, std::span<const std::string> nodes, const Treatment& treatment);
+  void add_eviction(Bytes used, Time at, std::string_view node, const Treatment& treatment);
   void add_probe_kill(const Pod& pod, const Container& container, Time at);
+
+  void forget_nodes_without(std::span<const Pod* const> pods);
+  /// Of each heavy node.
+  std::vector<Bytes> excesses() const;
+  /// The shared size takes over from the heavy nodes that have no more than that.
+  void leave_out(std::optional<Bytes> most_excess);
 
   /// What the samples say, without the needs.
   Estimates estimate(const Treatment& treatment, const SizeInUse& in_use) const;
@@ -87,9 +93,20 @@ class ContainerHistory {
     Bytes memory_limit;
     Bytes runtime_need;
     SlotUsage slot;
-    LogAmount hour_peak = 0;
+    Totals latest;
     PerResource<bool> free;
+
+    // Only in a DaemonSet.
+    bool heavy_on_cpu = false;
+    std::string node;
+    Bytes hour_peak;
+    SustainedCpu sustained;
+
+    Totals use() const { return {.cpu = level_of(sustained), .memory = hour_peak}; }
   };
+
+  /// No node's name begins with this.
+  static constexpr std::string_view unknown_node = "/";
 
   bool accepts_runtime_class(const Pod& pod, const RecommenderSettings& settings);
   Replica& track(PodId pod);
@@ -97,11 +114,23 @@ class ContainerHistory {
   void add_kill(Replica& replica, const Pod& pod, const Container& container, const Template& origin, bool by_node,
                 const Treatment& treatment);
   void add(Replica& replica, const UsageSample& sample, const Treatment& treatment);
-  void add_cpu(Replica& replica, Millicores used, Time at);
-  void add_memory_peak(Replica& replica, Bytes used);
+  void add_cpu(Replica& replica, Millicores used, Time at, Algorithm algorithm);
+  void add_total();
+  void end_past_round();
   void advance_to(Time at);
   Time began() const;
-  std::optional<Bytes> open_memory_peak() const;
+
+  void sort_by_node(bool hour_ends);
+  template <Unit U>
+  void learn_usual(bool hour_ends);
+  template <Unit U>
+  void sort_use(bool hour_ends);
+  template <Unit U>
+  void share(HeavyNode& node);
+  void share_memory(Bytes used, Time at);
+  void share_all(HeavyNode& node);
+  static void add_own_kill(HeavyNode& node, Bytes hit, const Template& origin, const Treatment& treatment, Time at);
+  void place_gone_pods();
 
   std::string name_;
   Classic classic_;
@@ -110,6 +139,7 @@ class ContainerHistory {
   std::vector<Replica> replicas_;  ///< Sorted by pod.
   bool daemon_set_ = false;
   bool job_ = false;
+  std::size_t pods_this_hour_ = 0;  ///< The most at one time.
   Time last_seen_;
   Time last_probe_kill_;
 

@@ -49,8 +49,15 @@ void History::keep_only(std::span<const Pod* const> pods) {
   std::vector<PodId> ids(pods.size());
   std::ranges::transform(pods, ids.begin(), [](const Pod* pod) { return id_of(*pod); });
   std::ranges::sort(ids);
+  std::vector<Bytes> excesses;
   for (ContainerHistory& container : containers_) {
     container.keep_only(ids);
+    container.forget_nodes_without(pods);
+    std::ranges::copy(container.excesses(), std::back_inserter(excesses));
+  }
+  const std::optional<Bytes> left_out = excess_left_out(std::move(excesses));
+  for (ContainerHistory& container : containers_) {
+    container.leave_out(left_out);
   }
 }
 
@@ -60,19 +67,20 @@ void History::add_sample(const Vpa& vpa, const Pod& pod, std::string_view contai
   }
 }
 
-void History::add_past(const Vpa& vpa, std::string_view container, std::span<const UsageSeries> pods) {
+void History::add_past(const Vpa& vpa, std::string_view container, std::span<const UsageSeries> pods,
+                       std::span<const std::string> nodes) {
   Time last;
   for (const UsageSeries& series : pods) {
     last = series.empty() ? last : std::max(last, series.back().at);
   }
   if (last > Time{}) {
-    find_or_add(container, last).add_past(pods, treatment(vpa, container));
+    find_or_add(container, last).add_past(pods, nodes, treatment(vpa, container));
   }
 }
 
-void History::add_eviction(const Vpa& vpa, std::string_view container, Bytes used, Time at) {
+void History::add_eviction(const Vpa& vpa, std::string_view container, Bytes used, Time at, std::string_view node) {
   if (ContainerHistory* history = find(container)) {
-    history->add_eviction(used, at, treatment(vpa, container));
+    history->add_eviction(used, at, node, treatment(vpa, container));
   }
 }
 
@@ -129,6 +137,9 @@ Advice History::recommend(const Vpa& vpa, Time now) const {
   for (const ContainerHistory& container : containers_) {
     if (advised(container)) {
       adviser.add(container, treatment(vpa, container.name()));
+    }
+    if (is_current(container)) {
+      adviser.add_total(container, treatment(vpa, container.name()));
     }
   }
   Advice advice = std::move(adviser).finish();

@@ -33,8 +33,8 @@ using UsageSeries = std::vector<UsageSample>;
 
 /// All that is known about the usage of one VPA's containers. Its size does not depend on how many pods came and went.
 ///
-/// Load its checkpoints first. Then, on each pass: `observe` every pod, `keep_only` those, add the samples, `expire`,
-/// `recommend`, and save what is `worth_saving`. Every step may be repeated without effect.
+/// Load its checkpoints first. Then, on each pass: `observe` every pod, add the samples, `keep_only` those pods,
+/// `expire`, `recommend`, and save what is `worth_saving`. Every step may be repeated without effect.
 class History {
  public:
   /// `settings` outlives the history.
@@ -46,17 +46,20 @@ class History {
   /// Takes in a pod's current state, in any phase. True if that revealed a new kill, which should be published now.
   bool observe(const Vpa& vpa, const Pod& pod, const PodSituation& situation, Time now);
 
-  /// Forgets every pod but these. What they used stays in the history.
+  /// Forgets every pod but these. What they used stays in the history. It also ends a round of samples, by comparing
+  /// the pods of a DaemonSet and summing those of any other workload.
   void keep_only(std::span<const Pod* const> pods);
 
   /// Ignored unless the pod was observed and the sample is newer than that container's last.
   void add_sample(const Vpa& vpa, const Pod& pod, std::string_view container, const UsageSample& sample);
 
   /// Usage from before snug watched, one series per pod, all in one call. Times already covered are ignored.
-  void add_past(const Vpa& vpa, std::string_view container, std::span<const UsageSeries> pods);
+  /// `nodes` has the node of each, or an empty name.
+  void add_past(const Vpa& vpa, std::string_view container, std::span<const UsageSeries> pods,
+                std::span<const std::string> nodes = {});
 
   /// The kubelet evicted a pod for memory while this container used `used`. Each event counts once.
-  void add_eviction(const Vpa& vpa, std::string_view container, Bytes used, Time at);
+  void add_eviction(const Vpa& vpa, std::string_view container, Bytes used, Time at, std::string_view node = {});
 
   /// The kubelet said that it ends this container for a failed probe. An exit code alone does not show that.
   void add_probe_kill(const Pod& pod, std::string_view container, Time at);

@@ -9,14 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// How closely a published figure tracks the truth.
-template <Unit U>
-struct Precision {
-  double margin;    ///< A new figure is this factor above the truth,
-  U multiple;       ///< and then rounded up.
-  double too_high;  ///< An old figure is replaced once it is this factor above a new one.
-};
-
 constexpr Precision<Millicores> cpu_peak_precision{.margin = 1.1, .multiple = 50_m, .too_high = 1.25};
 /// A limit rises to 1.2 times this figure, so its margin stays below the least change that the updater makes.
 constexpr Precision<Bytes> memory_peak_precision{.margin = 1.01, .multiple = 1_B, .too_high = 1.1};
@@ -24,15 +16,6 @@ constexpr Precision<Bytes> far_from_limit_precision{.margin = 1.01, .multiple = 
 constexpr PerResource<Precision<Millicores>, Precision<Bytes>> last_hour_precision{
     .cpu = {.margin = 1.1, .multiple = 10_m, .too_high = 1.5},
     .memory = {.margin = 1.05, .multiple = 1_Mi, .too_high = 1.25}};
-
-template <Unit U>
-std::optional<U> figure_for(std::optional<U> truth, std::optional<U> published, const Precision<U>& precision) {
-  if (!truth) {
-    return std::nullopt;
-  }
-  const U fresh = up_to_multiple(std::max(*truth, scaled(*truth, precision.margin)), precision.multiple);
-  return published >= truth && *published < scaled(fresh, precision.too_high) ? *published : fresh;
-}
 
 std::optional<Bytes> memory_peak_figure(std::optional<Bytes> truth, std::optional<Bytes> published, Bytes least_limit,
                                         Bytes killed_at) {
@@ -105,6 +88,19 @@ ContainerObserved to_publish(const ContainerHistory& container, const Replicas& 
     observed.leak_cap = needs.kill_cap.limit;
   }
   return observed;
+}
+
+Amounts total_to_publish(const ContainerHistory& container, const Treatment& treatment) {
+  const TotalUse& total = container.facts().total;
+  const Amounts* before = treatment.vpa.observed ? find_in(treatment.vpa.observed->totals, container.name()) : nullptr;
+  Amounts published;
+  for_each_resource([&]<Unit U>(U) {
+    if (total.sampled.of<U>() >= treatment.own.min_limit_history) {
+      published.of<U>() = figure_for(highest_of(total.days).of<U>(), before != nullptr ? before->of<U>() : std::nullopt,
+                                     Precision<U>{.margin = 1.01, .multiple = U(1), .too_high = 1.05});
+    }
+  });
+  return published;
 }
 
 }  // namespace snug

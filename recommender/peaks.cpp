@@ -46,15 +46,29 @@ Totals highest_since(const std::vector<Peak>& peaks, Time since) {
 
 void add_reading(Peaks& peaks, const Amounts& used, Time at, bool of_job) {
   add_to_day(peaks, used, at);
-  add_peak(peaks.half_hours, {std::chrono::floor<HalfHours>(at), as_peak(used)}, half_hours_kept);
+  add_to_last_hour(peaks, used, at);
   if (Runs& runs = peaks.runs; of_job) {
     runs.since_then = higher(runs.since_then, as_peak(used));
     runs.first_sample = runs.first_sample > Time{} ? runs.first_sample : at;
   }
 }
 
-void add_to_day(Peaks& peaks, const Amounts& used, Time at) {
-  add_peak(peaks.days, {std::chrono::floor<std::chrono::days>(at), as_peak(used)}, Peaks::days_kept);
+void add_to_day(Days& days, const Amounts& used, Time at) {
+  add_peak(days, {std::chrono::floor<std::chrono::days>(at), as_peak(used)}, Peaks::days_kept);
+}
+
+void add_days(Days& days, const Days& others) {
+  for (const Peak& day : others) {
+    add_peak(days, day, Peaks::days_kept);
+  }
+}
+
+Amounts highest_of(const Days& days) { return as_amounts(highest_since(days, Time::min())); }
+
+void add_to_day(Peaks& peaks, const Amounts& used, Time at) { add_to_day(peaks.days, used, at); }
+
+void add_to_last_hour(Peaks& peaks, const Amounts& used, Time at) {
+  add_peak(peaks.half_hours, {std::chrono::floor<HalfHours>(at), as_peak(used)}, half_hours_kept);
 }
 
 void end_run(Runs& runs, std::string_view job, Time started, Time ended) {
@@ -80,7 +94,7 @@ void prepend(Peaks& peaks, const Peaks& past) {
       add_peak(into, peak, kept);
     }
   };
-  merge(peaks.days, past.days, Peaks::days_kept);
+  add_days(peaks.days, past.days);
   merge(peaks.half_hours, past.half_hours, half_hours_kept);
   merge(peaks.runs.finished, past.runs.finished, Runs::kept);
   peaks.runs.since_then = higher(peaks.runs.since_then, past.runs.since_then);

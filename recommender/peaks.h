@@ -18,6 +18,13 @@ struct Peak {
   bool operator==(const Peak&) const = default;
 };
 
+/// The highest use on each of the last nine days that have readings, oldest first.
+using Days = std::vector<Peak>;
+
+void add_to_day(Days& days, const Amounts& used, Time at);
+void add_days(Days& days, const Days& others);
+Amounts highest_of(const Days& days);
+
 /// A Job's runs. One counts once it has succeeded, and only if it was sampled: any other says too little of what a
 /// whole run needs, so its use is added to the next.
 struct Runs {
@@ -52,6 +59,9 @@ void add_reading(Peaks& peaks, const Amounts& used, Time at, bool of_job);
 
 /// For use of which only the day is known.
 void add_to_day(Peaks& peaks, const Amounts& used, Time at);
+
+/// For use that only `use_in_last_hour` is to know.
+void add_to_last_hour(Peaks& peaks, const Amounts& used, Time at);
 
 /// A pod of `job` has succeeded. Pods of one Job, and pods that overlap, make one run.
 void end_run(Runs& runs, std::string_view job, Time started, Time ended);

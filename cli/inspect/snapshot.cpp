@@ -58,6 +58,7 @@ History history_of(const Snapshot& snapshot, const Vpa& vpa, const RecommenderSe
       history.add_sample(vpa, *pod, container, sample);
     }
   }
+  history.keep_only(pods);
   return history;
 }
 

@@ -107,16 +107,26 @@ Namespace decode_namespace(Json ns) {
 
 Hpa decode_hpa(Json json) {
   const std::optional<OwnerRef> owner = decode_controller(json);
-  Hpa hpa{.name = json["metadata"]["name"].string(),
-          .target_ref = decode_target(json["spec"]["scaleTargetRef"]),
-          .max_replicas = decode_int(json["spec"]["maxReplicas"]).value_or(0),
-          .keda = (owner && owner->group == "keda.sh") ||
-                  json["metadata"]["labels"]["scaledobject.keda.sh/name"].present()};
+  Hpa hpa{
+      .name = json["metadata"]["name"].string(),
+      .target_ref = decode_target(json["spec"]["scaleTargetRef"]),
+      .max_replicas = decode_int(json["spec"]["maxReplicas"]).value_or(0),
+      .keda = (owner && owner->group == "keda.sh") || json["metadata"]["labels"]["scaledobject.keda.sh/name"].present(),
+      .min_replicas = decode_int(json["spec"]["minReplicas"]).value_or(1),
+      .current_replicas = decode_int(json["status"]["currentReplicas"]).value_or(0),
+      .desired_replicas = decode_int(json["status"]["desiredReplicas"]).value_or(0)};
+  for (const Json condition : json["status"]["conditions"].items()) {
+    if (condition["type"].text() == "ScalingActive") {
+      hpa.scaling_active = condition["status"].text() == "True";
+    }
+  }
   for (const Json metric : json["spec"]["metrics"].items()) {
     const Json source = metric[metric["type"].text() == "ContainerResource" ? "containerResource" : "resource"];
     for_each_resource([&]<Unit U>(U) {
       if (source["name"].text() == name_of(U::resource) && source["target"]["averageUtilization"].present()) {
-        hpa.utilisation[source["container"].string()].of<U>() = true;
+        const int percent = std::max(decode_int(source["target"]["averageUtilization"]).value_or(1), 1);
+        int& lowest = hpa.utilisation[source["container"].string()].of<U>();
+        lowest = lowest > 0 ? std::min(lowest, percent) : percent;
       }
     });
   }

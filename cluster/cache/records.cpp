@@ -138,6 +138,12 @@ void fields(Is<Trouble> auto& trouble, const auto& field) {
   field("sign", trouble.sign);
 }
 
+void fields(Is<UnderHpa> auto& under, const auto& field) {
+  field("requests", under.requests);
+  field("changed", under.changed);
+  field("templateUntil", under.template_until);
+}
+
 void fields(Is<WorkloadRecord> auto& record, const auto& field) {
   field("template", record.template_fingerprint);
   field("verdicts", record.verdicts);
@@ -147,6 +153,7 @@ void fields(Is<WorkloadRecord> auto& record, const auto& field) {
   field("raised", record.raised);
   field("scalers", record.scalers);
   field("hpaUntil", record.hpa_until);
+  field("underHpa", record.under_hpa);
   field("noFollowingUntil", record.no_following_until);
   field("disruptions", record.disruptions);
   field("backoff", record.backoff);
@@ -165,10 +172,20 @@ void fields(Is<ContainerObserved> auto& seen, const auto& field) {
   field("targetOnceOn", seen.target_once_on);
 }
 
+void fields(Is<OwnSize> auto& own, const auto& field) {
+  field("target", own.target);
+  field("memoryPeak", own.memory_peak);
+  field("killLimit", own.kill_limit);
+  field("killLimitUntil", own.kill_limit_until);
+  field("leakCap", own.leak_cap);
+}
+
 void fields(Is<Observed> auto& observed, const auto& field) {
   field("recommender", observed.recommender);
   field("algorithm", observed.algorithm);
   field("containers", observed.containers);
+  field("ownSizes", observed.own_sizes);
+  field("totals", observed.totals);
 }
 
 constexpr auto names_of(Algorithm) {

@@ -69,6 +69,23 @@ void each_field(auto& extras, const auto& field) {
   field("killCapRequest", extras.needs.kill_cap.request);
   field("killLimit", extras.needs.kill_limit.limit);
   field("killLimitUntil", extras.needs.kill_limit.until);
+  field("dayTotals", extras.total.days);
+  field("sampledTotalCpu", extras.total.sampled.cpu);
+  field("sampledTotalMemory", extras.total.sampled.memory);
+  field("usualNode", extras.nodes.usual);
+  field("nodesLeftOut", extras.nodes.left_out);
+  field("heavyNodes", extras.nodes.heavy);
+}
+
+void each_node_field(auto& node, const auto& field) {
+  field("days", node.days);
+  field("killedAt", node.killed_at);
+  field("killLimit", node.kill_limit.limit);
+  field("killLimitUntil", node.kill_limit.until);
+  field("killCapUntil", node.kill_cap.until);
+  field("killCapLimit", node.kill_cap.limit);
+  field("killCapRequest", node.kill_cap.request);
+  field("absentSince", node.absent_since);
 }
 
 struct Corrupt : std::runtime_error {
@@ -142,6 +159,17 @@ void read(Json json, std::string_view name, std::optional<T>& value) {
   read(json, name, value.emplace());
 }
 
+void read(Json json, std::string_view name, ByName<HeavyNode>& nodes) {
+  require(json.is_object(), name);
+  for (const auto& member : json.members()) {
+    each_node_field(nodes[std::string(member.first)], [&](std::string_view key, auto& value) {
+      if (const Json found = member.second[key]; found.present()) {
+        read(found, key, value);
+      }
+    });
+  }
+}
+
 nlohmann::json stored(const auto& value) { return value; }
 
 template <Resource R>
@@ -167,6 +195,19 @@ nlohmann::json stored(const std::vector<Peak>& peaks) {
 template <class T>
 nlohmann::json stored(const std::optional<T>& value) {
   return stored(*value);
+}
+
+nlohmann::json stored(const ByName<HeavyNode>& nodes) {
+  nlohmann::json all = nlohmann::json::object();
+  for (const auto& [name, node] : nodes) {
+    nlohmann::json& json = all[name] = nlohmann::json::object();
+    each_node_field(node, [&]<class T>(const char* key, const T& value) {
+      if (value != T{}) {
+        json[key] = stored(value);
+      }
+    });
+  }
+  return all;
 }
 
 CheckpointExtras decode_extras(Json document) {

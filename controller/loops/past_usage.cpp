@@ -74,8 +74,13 @@ PodsOfWorkload pods_of(const Cache& cache, const Vpa& vpa) {
 void add_past(const Cache& cache, const Vpa& vpa, PastUsage past, History& history) {
   for (const std::string& container : present_containers(cache, vpa)) {
     std::vector<UsageSeries> pods;
-    std::ranges::move(std::views::values(past[container]), std::back_inserter(pods));
-    history.add_past(vpa, container, pods);
+    std::vector<std::string> nodes;
+    for (auto& [name, series] : past[container]) {
+      const Pod* pod = cache.pods.find({vpa.key.ns, name});
+      pods.push_back(std::move(series));
+      nodes.push_back(pod != nullptr ? pod->node : "");
+    }
+    history.add_past(vpa, container, pods, nodes);
   }
 }
 

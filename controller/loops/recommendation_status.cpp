@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/own_size.h"
+#include "recommender/heavy_nodes.h"
+
 namespace snug {
 namespace {
 
@@ -27,6 +30,19 @@ ContainerRecommendation at_least(ContainerRecommendation next, const ContainerRe
     });
   }
   return next;
+}
+
+/// Each node keeps the larger of its two sizes. The new ones come first, as nothing else covers their use.
+void keep_own_sizes(ByName<OwnSize>& next, const ByName<OwnSize>& published) {
+  for (const auto& [node, before] : published) {
+    if (next.size() < most_heavy_nodes || next.contains(node)) {
+      OwnSize& own = next[node];
+      own.target = {std::max(own.target.cpu, before.target.cpu), std::max(own.target.memory, before.target.memory)};
+      own.memory_peak = std::max(own.memory_peak, before.memory_peak);
+      own.kill_limit = std::max(own.kill_limit, before.kill_limit);
+      own.kill_limit_until = std::max(own.kill_limit_until, before.kill_limit_until);
+    }
+  }
 }
 
 }  // namespace
@@ -91,6 +107,9 @@ void make_up_for_missing_history(Advice& advice, const Vpa& vpa, const std::stri
   });
   seen.kill_limit = std::max(seen.kill_limit, before.kill_limit);
   seen.kill_limit_until = std::max(seen.kill_limit_until, before.kill_limit_until);
+  if (const ByName<OwnSize>& published = own_sizes_of(vpa, container); !published.empty()) {
+    keep_own_sizes(advice.observed.own_sizes[container], published);
+  }
   std::erase_if(advice.notes,
                 [&](const Note& note) { return note.reason == Reason::low_confidence && note.container == container; });
   if (seen.young) {

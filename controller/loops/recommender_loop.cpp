@@ -48,8 +48,8 @@ RecommenderLoop::RecommenderLoop(const Context& context, const RecommenderOption
                }),
       queue_(context.executor, options.workers, [this](Key key) { return reconcile(std::move(key)); }) {
   context.cache.on_eviction = [this](const Eviction& eviction) {
-    for_each_history_of(eviction.pod, [&](const Vpa& vpa, const Pod&, Tracked& tracked) {
-      tracked.history.add_eviction(vpa, eviction.container, eviction.used, eviction.at);
+    for_each_history_of(eviction.pod, [&](const Vpa& vpa, const Pod& pod, Tracked& tracked) {
+      tracked.history.add_eviction(vpa, eviction.container, eviction.used, eviction.at, pod.node);
       queue_.add(vpa.key);
     });
   };

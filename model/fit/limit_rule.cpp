@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/kill.h"
+#include "model/own_size.h"
 
 namespace snug {
 namespace {
@@ -66,7 +67,7 @@ void add_kills(LimitFacts<Millicores>& /*facts*/, const Container& /*container*/
 /// Page cache fills any limit, so use alone proves no need of more than half as much again.
 void add_kills(LimitFacts<Bytes>& facts, const Container& container, const Terms& terms) {
   const ContainerPolicy& policy = policy_for(terms.vpa, container.name);
-  const ContainerObserved& observed = observed_of(terms.vpa, container.name);
+  const ContainerObserved observed = observed_for(terms.vpa, terms.pod, container.name);
   Bytes called_for = observed.kill_limit.value_or(0_B);
   Bytes most_today = observed.leak_cap.value_or(Bytes::max());
   facts.after_kill = terms.now < observed.kill_limit_until ? called_for : 0_B;
@@ -88,20 +89,18 @@ template <Unit U>
 LimitFacts<U> limit_facts(const Container& container, const Terms& terms, U present, U least, U used) {
   const Vpa& vpa = terms.vpa;
   const ContainerPolicy& policy = policy_for(vpa, container.name);
-  const ContainerObserved& observed = observed_of(vpa, container.name);
+  const ContainerObserved observed = observed_for(vpa, terms.pod, container.name);
   const Template origin = template_of(container, terms);
   const LimitRule rule = terms.settings.limit_rules.of<U>();
   const Resources& size = rule == LimitRule::proportional ? origin.ratio : origin.proven;
-  // A DaemonSet's pods differ by node, so its one busy pod raises only its own limit.
-  const U shared_peak = is_owned_by(terms.pod, "apps", "DaemonSet") ? U{} : or_zero<U>(observed.peak);
   LimitFacts<U> facts{
       .rule = rule,
       .template_request = or_zero<U>(size.requests),
       .template_limit = or_zero<U>(size.limits),
       .present = present,
       .least = least,
-      .target = std::max(or_zero<U>(target_of(vpa, container.name)), or_zero<U>(policy.min_allowed)),
-      .peak = std::max(shared_peak, used),
+      .target = std::max(or_zero<U>(target_for(vpa, terms.pod, container.name)), or_zero<U>(policy.min_allowed)),
+      .peak = std::max(or_zero<U>(observed.peak), used),
       // Until the recommender has named its algorithm, the default may yet turn out to be `Proportional`.
       .returns = vpa.observed || terms.settings.limits.of<U>(),
       .max_allowed = max_allowed<U>(policy, terms.settings)};

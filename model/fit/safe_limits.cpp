@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/fit/rules.h"
+#include "model/own_size.h"
 #include "model/quantity.h"
 #include "model/resize_cost.h"
 
@@ -21,8 +22,9 @@ std::optional<Bytes> memory_in_use(const Container& container, const Inputs& in)
 }
 
 /// Another recommender tells of no peak, but its target covers one.
-Bytes usual_peak(const Container& container, const Vpa& vpa) {
-  return observed_of(vpa, container.name).peak.memory.value_or(or_zero<Bytes>(target_of(vpa, container.name)));
+Bytes usual_peak(const Container& container, const Terms& terms) {
+  return observed_for(terms.vpa, terms.pod, container.name)
+      .peak.memory.value_or(or_zero<Bytes>(target_of(terms.vpa, container.name)));
 }
 
 /// While a decrease is under way, the old limit is still the one in force.
@@ -71,7 +73,7 @@ void stay_above_use(Draft& draft, Slot<Bytes>& slot) {
     keep_whole_limit(draft, slot, Reason::usage_unknown);
   }
   if (const Bytes volumes = slot.container->memory_volumes; volumes > 0_B) {
-    const Bytes full = std::max(used.value_or(0_B), usual_peak(*slot.container, in.terms.vpa)) + volumes;
+    const Bytes full = std::max(used.value_or(0_B), usual_peak(*slot.container, in.terms)) + volumes;
     keep_limit(draft, slot, std::min(safe_limit(full), slot.had_limit()), Reason::memory_volume, [&] {
       return volumes == Bytes::max() ? "a volume has no sizeLimit" : "its volumes may hold " + to_text(volumes);
     });

@@ -42,11 +42,15 @@ def give_history(
     memory: Quantity,
     container: str = "app",
     cpu_lately: Quantity | None = None,
+    total_cpu: Quantity | None = None,
 ) -> Handle:
-    """Even use until a minute ago, or for the last hour a load of `cpu_lately`. Call it before snug sees the VPA."""
+    """Even use until a minute ago, or for the last hour a load of `cpu_lately`. Call it before snug sees the VPA.
+
+    `total_cpu` is the most that all replicas have used together.
+    """
     last = int(time.time()) - 60
     used, peak, load = millicores(cpu), byte_count(memory), millicores(cpu_lately or cpu)
-    extras = {
+    extras: Json = {
         "version": 1,
         # A status with a later sample than these would show that upstream has had the history.
         "lastCpu": last * 1000,
@@ -62,6 +66,9 @@ def give_history(
         "loadDeviation": load / 20,
         "loadSlots": hours * _LOAD_SLOTS_AN_HOUR,
     }
+    if total_cpu:
+        today = last - last % (24 * _HOUR)
+        extras |= {"dayTotals": [[today * 1000, millicores(total_cpu), 0]], "sampledTotalCpu": hours * _HOUR * 1000}
     # With a half-life of a day, all samples together weigh as much as this many days of fresh ones.
     days = (1 - 2 ** (-hours / 24)) / math.log(2)
     status = {

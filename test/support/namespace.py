@@ -139,11 +139,11 @@ class Namespace(Handle):
         eventually(lambda: pdb.condition("DisruptionAllowed"))
         return pdb
 
-    def hpa(self, workload: Workload, resource: str) -> Handle:
-        """On that resource's utilisation. No controller acts on it."""
+    def hpa(self, workload: Workload, resource: str, **spec: Any) -> Handle:
+        """On that resource's utilisation. No controller acts on it, unless a private cluster runs one."""
         target = {"type": "Utilization", "averageUtilization": 70}
         metric = {"type": "Resource", "resource": {"name": resource, "target": target}}
-        spec = {"scaleTargetRef": workload.reference, "maxReplicas": 10, "metrics": [metric]}
+        spec = {"scaleTargetRef": workload.reference, "maxReplicas": 10, "metrics": [metric], **spec}
         return self.create(manifest("HorizontalPodAutoscaler", workload.name, spec=spec))
 
     def limit_range(self, *limits: Json, name: str = "limits") -> Handle:

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/hpa_requests.h"
+#include "model/own_size.h"
 #include "model/quantity.h"
 #include "model/resize_cost.h"
 #include "updater/records.h"
@@ -88,6 +90,12 @@ std::string evidence_for(const View& view, const PodView& pod, std::span<const C
         evidence += fmt::format("{}{} {}: target {} ({} to {})", evidence.empty() ? "" : "; ", name,
                                 name_of(U::resource), text(advice->target.of<U>()), text(advice->lower_bound.of<U>()),
                                 text(advice->upper_bound.of<U>()));
+        if (const auto own = own_size_of(view.vpa, pod.pod, name).target.of<U>()) {
+          evidence += fmt::format(", {} on this heavy node", text(own));
+        }
+        if (const auto lowered = lowered_under_hpa(*change.container, terms_of(view, pod)).of<U>()) {
+          evidence += fmt::format(", {} under its HPA", text(lowered));
+        }
       }
     });
     const RecentMemory* usage = find_in(memory_of(pod.member), name);

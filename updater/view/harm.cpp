@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/own_size.h"
 #include "model/sizes.h"
 #include "updater/records.h"
 #include "updater/view/steps.h"
@@ -41,7 +42,8 @@ Changes harmful(const PodView& pod, const Sizes& good, Time since, bool pod_suff
   return decreases;
 }
 
-void set_floors(std::span<const Change> decreases, PodView& pod, Record& record, Time now) {
+void set_floors(std::span<const Change> decreases, const Given& given, PodView& pod, Record& record) {
+  const Time now = given.now;
   for (const Change& change : decreases) {
     const std::string& name = change.container->name;
     if (above(change.from, floor_in(pod.record.floors, name, now)) == Resources{}) {
@@ -51,7 +53,7 @@ void set_floors(std::span<const Change> decreases, PodView& pod, Record& record,
     pod.has_news = true;
     if (change.resource == Resource::cpu && is_followed(pod.record, *change.container)) {
       stop_following(record, now);
-    } else {
+    } else if (own_size_of(given.vpa, pod.pod, name).target == Amounts{}) {
       // Requests only: the pod's author can write the size, and the policy bounds requests.
       raise_floor(record.edit().floors, name, {.requests = change.from.requests}, Reason::harm_after_decrease,
                   now + floor_lasts);
@@ -78,9 +80,9 @@ void watch_for_harm(const Given& given, PodView& pod, Record& record) {
   const auto& resize = pod.record.resize;
   if (resize && resize->phase == Resize::Phase::applied && now < resize->watch_until) {
     const bool suffers = (crashing && resize->was_stable) || lost_readiness(pod, *resize, now);
-    set_floors(harmful(pod, resize->good, resize->sent, suffers), pod, record, now);
+    set_floors(harmful(pod, resize->good, resize->sent, suffers), given, pod, record);
   } else if (const PastChange* eviction = recent_eviction(*record, pod.pod, now)) {
-    set_floors(harmful(pod, eviction->from, pod.pod.created, crashing), pod, record, now);
+    set_floors(harmful(pod, eviction->from, pod.pod.created, crashing), given, pod, record);
   }
 }
 

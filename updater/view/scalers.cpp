@@ -14,7 +14,7 @@ ByName<PerResource<Scaler>> scalers_of(std::span<const Hpa> hpas) {
   for (const Hpa& hpa : hpas) {
     for (const auto& [container, scaled] : hpa.utilisation) {
       for (const Resource resource : {Resource::cpu, Resource::memory}) {
-        if (of(scaled, resource)) {
+        if (of(scaled, resource) > 0) {
           Scaler& scaler = of(scalers[container], resource);
           scaler = std::max(scaler, hpa.keda ? Scaler::keda : Scaler::hpa);
         }

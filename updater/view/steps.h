@@ -17,6 +17,9 @@ void track_templates(const Given& given, Record& record);
 // scalers.cpp
 void track_scalers(const Given& given, Record& record);
 
+// hpa_requests.cpp
+void track_hpa_requests(const View& view, Record& record);
+
 // resize_progress.cpp
 void track_resize(const Given& given, PodView& pod, Record& record);
 void respect_others_changes(const Given& given, PodView& pod);

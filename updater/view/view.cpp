@@ -68,6 +68,7 @@ View view_of(const Workload& workload, const UpdaterSettings& settings, Time now
       view.pods.push_back(observe(view, member, view.record));
     }
   }
+  track_hpa_requests(view, view.record);
   track_refused_pods(view, view.record, view.remarks);
   track_disruptions(view, view.pods, view.record, view.remarks);
   if (std::ranges::any_of(view.pods, &PodView::too_large_to_schedule)) {

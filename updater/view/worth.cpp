@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/left_alone.h"
+#include "model/own_size.h"
 #include "model/sizes.h"
 #include "updater/records.h"
 
@@ -30,13 +31,15 @@ struct Distance {
 };
 
 template <Unit U>
-bool outside_bounds(const Vpa& vpa, const Container& container, const Aimed& aimed, U has, U gets) {
+bool outside_bounds(const Vpa& vpa, const Pod& pod, const Container& container, const Aimed& aimed, U has, U gets) {
   const ContainerRecommendation& advice = *find_in(vpa.recommendation, container.name);
   const ContainerPolicy& policy = policy_for(vpa, container.name);
   if (gets > has) {
     return has < std::max({advice.lower_bound.of<U>(), policy.min_allowed.of<U>(), aimed.least.requests.of<U>()});
   }
-  return has > std::min(advice.upper_bound.of<U>().value_or(U::max()), policy.max_allowed.of<U>().value_or(U::max()));
+  const U own_bound = scale_up(or_zero<U>(own_size_of(vpa, pod, container.name).target), 3, 2);
+  return has > std::min(std::max(advice.upper_bound.of<U>().value_or(U::max()), own_bound),
+                        policy.max_allowed.of<U>().value_or(U::max()));
 }
 
 /// Only the way towards the aim counts, so a limit that returns and takes its request along is no reason to disrupt.
@@ -61,7 +64,8 @@ void measure(Distance& distance, const View& view, const PodView& pod, const Con
     if (gets != has) {
       distance.moves = true;
       distance.grows = distance.grows || gets > has;
-      distance.outside = distance.outside || has == zero || outside_bounds(view.vpa, container, aimed, has, gets);
+      distance.outside =
+          distance.outside || has == zero || outside_bounds(view.vpa, pod.pod, container, aimed, has, gets);
     }
   });
 }

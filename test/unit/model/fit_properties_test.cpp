@@ -250,9 +250,8 @@ void respects_the_hpa(const Trial& trial) {
 
 void is_left_alone_by_the_updater(const Trial& trial) {
   // Admission sees no injected container, and knows what a pod will use only from a peak that its replicas share.
-  const bool foreseen = trial.given.vpa.observed ? !is_owned_by(trial.before, "apps", "DaemonSet")
-                                                 : trial.rule<Bytes>() == LimitRule::proportional &&
-                                                       !trial.cut_for({Reason::runtime_memory, Reason::memory_volume});
+  const bool foreseen = trial.given.vpa.observed || (trial.rule<Bytes>() == LimitRule::proportional &&
+                                                     !trial.cut_for({Reason::runtime_memory, Reason::memory_volume}));
   if (trial.running || !foreseen || find_container(trial.before, "agent") != nullptr || trial.refusal_of(trial.after) ||
       trial.cut_for({Reason::startup_cpu})) {
     return;

@@ -171,11 +171,24 @@ TEST_CASE("a raised limit falls back as Fit would lower it, and under Keep only 
   CHECK(resized(raised, calm.with_a_day_of("app")) == gives(app.memory(512_Mi, 2_Gi)));
 }
 
-TEST_CASE("a DaemonSet's limit rises by the pod's own use, not by the busiest pod's") {
-  const auto agent = pod(app.memory(100_Mi, 500_Mi)).owned_by("apps", "DaemonSet");
-  const auto shared = after_a_week(150_Mi, 600_Mi);
-  CHECK(resized(agent, shared, {}, {1_m, 100_Mi}) == gives(app.memory(150_Mi, 500_Mi)));
-  CHECK(resized(agent, shared, {}, {1_m, 500_Mi}) == gives(app.memory(150_Mi, 600_Mi)));
+TEST_CASE("a pod that is made for a heavy node starts with that node's request and limit") {
+  const auto agents = after_a_week(170_Mi, 150_Mi).with([](Vpa& v) {
+    v.observed->own_sizes["app"] = {{"busy", {.target = {none, 550_Mi}, .memory_peak = 500_Mi}},
+                                    {"killed",
+                                     {.target = {none, 1200_Mi},
+                                      .memory_peak = 1000_Mi,
+                                      .kill_limit = 1200_Mi,
+                                      .kill_limit_until = noon + std::chrono::hours(1)}}};
+  });
+  const auto made_for = [](const std::string& node) {
+    return pod(app.memory(100_Mi, 500_Mi)).with([&](Pod& p) {
+      const Requirement pin{std::string(name_field), Requirement::Operator::in, {node}};
+      p.placement.affinity = {{{"zone", Requirement::Operator::in, {"a"}}, pin}, {pin}};
+    });
+  };
+  CHECK(created(made_for("plain"), agents) == gives(app.memory(170_Mi, 500_Mi)));
+  CHECK(created(made_for("busy"), agents) == gives(app.memory(550_Mi, 600_Mi)));
+  CHECK(created(made_for("killed"), agents) == gives(app.memory(1200_Mi, 1200_Mi)));
 }
 
 TEST_CASE("maxAllowed caps the request and a limit's rise, and takes no limit below the template's") {

@@ -129,17 +129,6 @@ TEST_CASE("kills at maxAllowed do not compound, and are reported") {
   CHECK_FALSE(notes(web.pass(), Reason::killed_at_max_allowed));
 }
 
-TEST_CASE("a DaemonSet's busiest pod does not size the others") {
-  Watched agents(Algorithm::adaptive, container("app").memory(100_Mi, 100_Mi), 20);
-  agents.situation.daemon_set = true;
-  const Usage usage = [](std::size_t pod, Duration) { return UsageSample{.used = {10_m, pod == 0 ? 600_Mi : 100_Mi}}; };
-  agents.resize(container("app").memory(550_Mi, 550_Mi).resources);
-  agents.kill();
-  agents.run(3 * day, usage, 1h);
-  CHECK(agents.memory() > 100_Mi);
-  CHECK(agents.memory() < 120_Mi);
-}
-
 TEST_CASE("an eviction for memory raises the target") {
   Watched web(any_algorithm());
   web.run(1h, constant(10_m, 100_Mi));

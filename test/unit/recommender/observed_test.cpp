@@ -11,9 +11,8 @@ TEST_CASE("what is observed names its recommender and algorithm") {
   CHECK(web.pass().observed == Observed{.recommender = "second", .algorithm = algorithm});
 }
 
-TEST_CASE("the peak is the busiest replica's, in a DaemonSet too, and lasts eight days") {
+TEST_CASE("the peak is the busiest replica's, and lasts eight days") {
   Watched web(Algorithm::adaptive, container("app").memory(4_Gi, 4_Gi), 20);
-  web.situation.daemon_set = GENERATE(false, true);
   web.run(10min, [](std::size_t pod, Duration) {
     return UsageSample{.used = pod == 7 ? Amounts{3_cores, 3_Gi} : Amounts{100_m, 100_Mi}};
   });
@@ -107,7 +106,7 @@ TEST_CASE("a kill calls for a limit, which is remembered for ever and binds for 
   }
 }
 
-TEST_CASE("no limit is called for by a node's kill, a DaemonSet's pod or an eviction") {
+TEST_CASE("no shared limit is called for by a node's kill, a DaemonSet's pod or an eviction") {
   Watched web(Algorithm::adaptive, container("app").memory(1000_Mi, 1000_Mi));
   web.run(1h, constant(10_m, 200_Mi));
   SECTION("the node") {

@@ -44,16 +44,28 @@ struct Watched {
     }
   }
 
+  /// Each pod gets a node of its own.
+  void as_daemon_set() {
+    situation.daemon_set = true;
+    for (Pod& each : pods) {
+      each.node = "node-of-" + each.key.name;
+    }
+  }
+
   /// True if it found a kill.
   bool observe() {
     bool killed = false;
-    std::vector<const Pod*> kept;
     for (const Pod& each : pods) {
       killed = history.observe(vpa, each, situation, now) || killed;
-      kept.push_back(&each);
     }
-    history.keep_only(kept);
+    keep_pods();
     return killed;
+  }
+
+  void keep_pods() {
+    std::vector<const Pod*> kept(pods.size());
+    std::ranges::transform(pods, kept.begin(), [](const Pod& each) { return &each; });
+    history.keep_only(kept);
   }
 
   const Advice& publish() {
@@ -81,6 +93,7 @@ struct Watched {
           history.add_sample(vpa, pods[index], each.name, sample);
         }
       }
+      keep_pods();
       publish();
     }
   }

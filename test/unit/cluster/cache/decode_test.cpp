@@ -171,7 +171,18 @@ TEST_CASE("only a utilisation target ties an HPA to the request") {
       {"type":"ContainerResource","containerResource":{"name":"cpu","container":"app",
        "target":{"type":"Utilization","averageUtilization":70}}}]}})")
                                  .root());
-  CHECK(hpa.utilisation == ByName<PerResource<bool>>{{"app", {.cpu = true}}});
+  CHECK(hpa.utilisation == ByName<PerResource<int>>{{"app", {.cpu = 70}}});
+}
+
+TEST_CASE("of several targets for one resource the lowest counts, as the HPA takes the most replicas") {
+  const Hpa hpa = decode_hpa(JsonDocument(R"({"spec":{"minReplicas":2,"metrics":[
+      {"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":40}}},
+      {"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":70}}}]},
+      "status":{"currentReplicas":3,"desiredReplicas":4,"conditions":[{"type":"ScalingActive","status":"True"}]}})")
+                                 .root());
+  CHECK(hpa.utilisation == ByName<PerResource<int>>{{"", {.cpu = 40}}});
+  CHECK(std::tuple(hpa.min_replicas, hpa.current_replicas, hpa.desired_replicas, hpa.scaling_active) ==
+        std::tuple(2, 3, 4, true));
 }
 
 TEST_CASE("a record reads back as it was written, with values of zero too") {

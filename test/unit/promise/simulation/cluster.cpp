@@ -125,7 +125,7 @@ void Cluster::scale() {
   }
   if (hpas.empty()) {
     hpas.push_back({.name = "web", .target_ref = owner.self, .max_replicas = scenario.hpa->max_replicas});
-    of(hpas.back().utilisation[""], scenario.hpa->resource) = true;
+    of(hpas.back().utilisation[""], scenario.hpa->resource) = scenario.hpa->utilisation;
     ++version;
   }
   int count = scenario.replicas;
