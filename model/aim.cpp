@@ -1,5 +1,6 @@
 #include "model/aim.h"
 
+#include "model/following.h"
 #include "model/hpa_requests.h"
 #include "model/left_alone.h"
 #include "model/own_size.h"
@@ -25,11 +26,11 @@ Least after_trouble(const Container& container, const Template& origin, const Te
   return least;
 }
 
-/// A request that equals its limit in the template rises with that limit's floor.
+/// A request that equals its limit in the template rises with that limit's floor, unless it follows use.
 Resources own_floor(const Container& container, const Template& origin, const Terms& terms) {
   Resources floor = floor_in(terms.pod_record.floors, container.name, terms.now);
-  if (origin.size.requests.memory == origin.size.limits.memory &&
-      !hpa_keeps_request(container.name, Resource::memory, terms)) {
+  if (floor.limits.memory && origin.size.requests.memory == origin.size.limits.memory &&
+      !hpa_keeps_request(container.name, Resource::memory, terms) && !followed_memory(container, terms)) {
     floor.requests.memory = std::max(floor.requests.memory, floor.limits.memory);
   }
   return floor;
@@ -82,8 +83,9 @@ Resources size_while_young(const Container& container, const Template& origin, c
   return size;
 }
 
-Amounts aim_above(const Leasts& leasts, const Container& container, const Terms& terms) {
-  const Amounts& target = target_of(terms.vpa, container.name);
+Amounts aim_above(const Leasts& leasts, std::optional<Bytes> followed, const Container& container, const Terms& terms) {
+  Amounts target = target_of(terms.vpa, container.name);
+  target.memory = followed ? std::min(target.memory, followed) : target.memory;
   const Amounts least = highest(leasts).requests;
   Amounts aim;
   for_each_resource([&]<Unit U>(U zero) {
@@ -93,6 +95,14 @@ Amounts aim_above(const Leasts& leasts, const Container& container, const Terms&
     }
   });
   return aim;
+}
+
+Amounts running_aim(std::optional<Bytes> followed, const Container& container, const Terms& terms) {
+  if (!is_sized(container, terms.vpa, terms.pod_template)) {
+    return {};
+  }
+  const Amounts aim = aim_above(leasts_of(container, terms), followed, container, terms);
+  return container.before_boost ? Amounts{.memory = aim.memory} : aim;
 }
 
 Aims for_each_sized(const Terms& terms, const auto& aim_for) {
@@ -166,11 +176,11 @@ Resources highest(const Leasts& leasts) {
 }
 
 Amounts aim_of(const Container& container, const Terms& terms) {
-  if (!is_sized(container, terms.vpa, terms.pod_template)) {
-    return {};
-  }
-  const Amounts aim = aim_above(leasts_of(container, terms), container, terms);
-  return container.before_boost ? Amounts{.memory = aim.memory} : aim;
+  return running_aim(followed_memory(container, terms), container, terms);
+}
+
+Amounts resting_aim_of(const Container& container, const Terms& terms) {
+  return running_aim(std::nullopt, container, terms);
 }
 
 Aims aims_of(const Terms& terms) {
@@ -178,8 +188,9 @@ Aims aims_of(const Terms& terms) {
 }
 
 Aims aims_of_new(const Terms& terms, const Peers& peers) {
-  return for_each_sized(
-      terms, [&](const Container& each) { return aim_above(leasts_of_new(each, terms, peers), each, terms); });
+  return for_each_sized(terms, [&](const Container& each) {
+    return aim_above(leasts_of_new(each, terms, peers), followed_memory_of_new(each, terms), each, terms);
+  });
 }
 
 std::vector<Cut> cuts_by(const Leasts& leasts, const Container& container, const Terms& terms) {

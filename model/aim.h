@@ -7,7 +7,8 @@
 #include "model/peers.h"
 #include "model/terms.h"
 
-/// The request that snug wants for a pod: the target, unless something keeps it higher.
+/// The request that snug wants for a pod: the target, or less memory where that follows use, unless something
+/// keeps it higher.
 namespace snug {
 
 /// Values that a container does not go below, and why.
@@ -31,6 +32,8 @@ Resources highest(const Leasts& leasts);
 
 /// Empty for a resource that snug leaves alone.
 Amounts aim_of(const Container& container, const Terms& terms);
+/// The same if its memory request did not follow use.
+Amounts resting_aim_of(const Container& container, const Terms& terms);
 Aims aims_of(const Terms& terms);
 Aims aims_of_new(const Terms& terms, const Peers& peers);
 

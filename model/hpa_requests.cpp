@@ -4,12 +4,12 @@
 
 #include "model/left_alone.h"
 #include "model/resize_cost.h"
+#include "model/sizes.h"
 
 namespace snug {
 namespace {
 
 constexpr std::int64_t hpa_margin_percent = 115;
-constexpr Totals least_under_hpa{10_m, 32_Mi};
 
 /// The way back must be free, since it is taken when the workload is at its busiest.
 bool may_lower_under_hpa(const Container& container, Resource resource, const Terms& terms) {
@@ -63,7 +63,7 @@ bool add_requests(ByName<Amounts>& requests, const Hpa& hpa, const Terms& terms)
     }
     const U share = request_to_rest(*totals->of<U>(), hpa, for_pod);
     const U from_template = or_zero<U>(template_of(container, terms).size.requests);
-    const U wanted = std::max({share, request_to_rest(*totals->of<U>(), hpa, for_container), least_under_hpa.of<U>(),
+    const U wanted = std::max({share, request_to_rest(*totals->of<U>(), hpa, for_container), least_below_target.of<U>(),
                                or_zero<U>(policy_for(terms.vpa, container.name).min_allowed)});
     const U request =
         may_lower_under_hpa(container, U::resource, terms) ? std::min(wanted, from_template) : from_template;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/aim.h"
+#include "model/following.h"
 #include "model/hpa_requests.h"
 #include "model/left_alone.h"
 #include "model/quantity.h"
@@ -124,6 +125,12 @@ NewPod admit(const Terms& terms, const Surroundings& surroundings) {
     if (size != pod.boosted.at(name)) {
       pod.record.boosts[name] = boost_for(terms.vpa, name).value_or(StartupBoost{}).duration;
       pod.record.last_aims[name] = or_zero<Millicores>(size.requests);
+    }
+    const Container& container = *find_container(terms.pod, name);
+    const std::optional<Bytes> target = target_of(terms.vpa, name).memory;
+    if (size.requests.memory != container.resources.requests.memory && size.requests.memory < target &&
+        followed_memory_of_new(container, terms)) {
+      record_following(pod.record, name, *target);
     }
   }
   return pod;

@@ -51,6 +51,7 @@ struct Node {
   bool schedulable = true;  ///< Ready and not cordoned.
   bool windows = false;
   int kubelet_minor = 0;
+  bool memory_pressure = false;            ///< Its kubelet reports that now.
   std::optional<Time> memory_pressure_at;  ///< When the node itself last ran out of memory.
   Totals allocatable;
   Totals requested;    ///< By all its pods, as the scheduler counts them.

@@ -66,6 +66,15 @@ bool is_restarted(const Pod& pod, const Container& container) {
          container.restarts_after_kill.value_or(pod.restarts_containers);
 }
 
+bool is_starting(const Pod& pod, const Container& container, Time at) {
+  constexpr Duration longest_start_up = std::chrono::minutes(15);
+  const std::optional<Time>& since = container.status.running_since;
+  if (!since || at < *since || at - *since > longest_start_up) {
+    return false;
+  }
+  return !container.status.ready || at <= std::max(*since, pod.ready_changed) + warm_up_time;
+}
+
 const Resources& resources_in_force(const Container& container) {
   return container.status.in_force ? *container.status.in_force : container.resources;
 }

@@ -118,6 +118,12 @@ bool is_owned_by(const Pod& pod, std::string_view group, std::string_view kind);
 /// Whether the kubelet starts the container again once it has been killed.
 bool is_restarted(const Pod& pod, const Container& container);
 
+/// How long a container counts as starting after readiness, which without a probe comes at once.
+inline constexpr Duration warm_up_time = std::chrono::minutes(3);
+
+/// Whether the container was still starting at that time.
+bool is_starting(const Pod& pod, const Container& container, Time at);
+
 /// What the kubelet reports as in force, else the spec.
 const Resources& resources_in_force(const Container& container);
 

@@ -92,7 +92,8 @@ struct PodRecord {
   std::vector<std::string> followed;  ///< Containers whose CPU request left its aim to follow the load.
   /// Where a CPU request that is boosted or follows the load goes, should the VPA be deleted.
   ByName<Millicores> last_aims;
-  ByName<Duration> boosts;  ///< How long each boost lasts once the pod is Ready, for the same case.
+  ByName<Bytes> followed_memory;  ///< Containers whose memory request follows use, and where it goes in that case.
+  ByName<Duration> boosts;        ///< How long each boost lasts once the pod is Ready, for the same case.
   std::vector<Refusal> refusals;
   std::optional<Failures> failures;
 

@@ -36,13 +36,22 @@ Sizes difference(const Sizes& from, const Sizes& to);
 /// Empty for a container that `sizes` does not name.
 const Resources& size_of(const Sizes& sizes, std::string_view container);
 
+/// The least request of a container that snug sizes by its use instead of its target.
+inline constexpr Totals least_below_target{10_m, 32_Mi};
+
+/// The least amount that is a noticeable rise from `from`.
+template <Unit U>
+U least_rise(U from) {
+  return scale_up(from, 102, 100);
+}
+
 /// Whether a step is large enough to take even when it is free: 2% up or 5% down.
 template <Unit U>
 bool noticeable(std::optional<U> from, std::optional<U> to) {
   if (!to || from == to) {
     return false;
   }
-  return !from || *to >= scale_up(*from, 102, 100) || *to <= scale_down(*from, 95, 100);
+  return !from || *to >= least_rise(*from) || *to <= scale_down(*from, 95, 100);
 }
 bool noticeable(const Resources& from, const Resources& to);
 

@@ -21,10 +21,11 @@ struct Terms {
   /// The updater's records are ahead of the stored ones.
   const WorkloadRecord& record = vpa.record;
   const PodRecord& pod_record = pod.record;
+  const Node* node = nullptr;  ///< That of a running pod, if it is known.
 
   /// The same for another version of the pod.
   Terms about(const Pod& other) const {
-    return {other, vpa, settings, now, pod_template, limit_ranges, hpas, paused, record, pod_record};
+    return {other, vpa, settings, now, pod_template, limit_ranges, hpas, paused, record, pod_record, node};
   }
 };
 

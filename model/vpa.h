@@ -72,10 +72,17 @@ struct ContainerRecommendation {
 
 using Recommendation = ByName<ContainerRecommendation>;
 
-/// CPU requests that follow the load, by container.
+/// Requests that follow use instead of resting at the target, by container.
 struct Following {
   ByName<Millicores> cpu;
   Time expires;
+  ByName<Bytes> memory{};
+  ByName<Bytes> memory_to_start{};  ///< Where a container that is starting needs more.
+
+  template <Unit U>
+  const ByName<U>& of() const {
+    return *PerResource<const ByName<Millicores>*, const ByName<Bytes>*>{&cpu, &memory}.of<U>();
+  }
 
   bool operator==(const Following&) const = default;
 };

@@ -96,7 +96,8 @@ struct WorkloadRecord {
   ByName<PerResource<Scaler>> scalers;
   ByName<PerResource<Time>> hpa_until;
   UnderHpa under_hpa;
-  Time no_following_until;
+  Time no_following_until;  ///< Of CPU.
+  Time no_memory_following_until;
   std::vector<Disruption> disruptions;
   std::optional<EvictionBackoff> backoff;
   std::optional<PodRefusal> refusal;
@@ -104,6 +105,10 @@ struct WorkloadRecord {
 
   bool operator==(const WorkloadRecord&) const = default;
 };
+
+auto& no_following_until(auto& record, Resource resource) {
+  return resource == Resource::cpu ? record.no_following_until : record.no_memory_following_until;
+}
 
 inline bool refusal_stands(const WorkloadRecord& record, Time now) {
   return record.refusal && now < record.refusal->until;

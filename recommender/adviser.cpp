@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/quantity.h"
+#include "recommender/memory_request.h"
 #include "recommender/observed.h"
 #include "recommender/own_sizes.h"
 
@@ -113,8 +114,12 @@ void Adviser::add(const ContainerHistory& container, const Treatment& treatment)
         {.reason = Reason::low_confidence, .container = container.name(), .detail = std::move(*youth)});
   }
 
-  if (algorithm >= Algorithm::adaptive && in_use.free.cpu && policy.controlled.cpu) {
-    follow(container, bounds);
+  const bool follows = algorithm == Algorithm::adaptive || algorithm == Algorithm::lean;
+  if (follows && in_use.free.cpu && policy.controlled.cpu) {
+    follow_cpu(container, bounds);
+  }
+  if (follows && in_use.free.memory && policy.controlled.memory && !observed.young) {
+    follow_memory(container, replicas, bounds);
   }
   note_kills_at_cap(container, policy, bounds);
 }
@@ -128,13 +133,15 @@ void Adviser::add_total(const ContainerHistory& container, const Treatment& trea
   }
 }
 
+/// A change of memory alone does not put the review off, or CPU would wait longer to fall.
 Advice Adviser::finish() && {
-  if (vpa_.following && vpa_.following->cpu == following_ && !due_for_review(*vpa_.following, now_)) {
-    advice_.following = Following{.cpu = std::move(following_), .expires = vpa_.following->expires};
-  } else if (!following_.empty()) {
-    const Time written = std::chrono::floor<std::chrono::seconds>(now_);
-    advice_.following =
-        Following{.cpu = std::move(following_), .expires = written + following_review + following_grace};
+  if (!following_.cpu.empty() || !following_.memory.empty()) {
+    const auto& before = vpa_.following;
+    following_.expires =
+        before && before->cpu == following_.cpu && !due_for_review(*before, now_)
+            ? before->expires
+            : Time(std::chrono::floor<std::chrono::seconds>(now_)) + following_review + following_grace;
+    advice_.following = std::move(following_);
   }
   return std::move(advice_);
 }
@@ -151,20 +158,40 @@ SizeInUse Adviser::in_use_of(const ContainerHistory& container, const Replicas& 
   return in_use;
 }
 
-void Adviser::follow(const ContainerHistory& container, const Bounds& bounds) {
+template <Unit U>
+std::optional<U> Adviser::standing(ByName<U> Following::* list, const ContainerHistory& container) const {
+  const auto& published = vpa_.following;
+  const U* request = published && published->expires > now_ ? find_in((*published).*list, container.name()) : nullptr;
+  return request != nullptr ? std::optional(*request) : std::nullopt;
+}
+
+bool Adviser::may_lower() const { return vpa_.following && due_for_review(*vpa_.following, now_); }
+
+void Adviser::follow_cpu(const ContainerHistory& container, const Bounds& bounds) {
   const Load load = container.load_now();
-  if (!is_known(load) || is_stale(container.facts().last_cpu) || bounds.whole_cores()) {
+  if (is_known(load) && !is_stale(container.facts().last_cpu) && !bounds.whole_cores()) {
+    const Millicores request = following_request(load, standing(&Following::cpu, container), may_lower());
+    following_.cpu.emplace(container.name(), bounds.bounded(std::max(request, cpu_for_left_out(container.facts().nodes))));
+  }
+}
+
+/// Unlike the load, the week's use holds without fresh samples. While pods run unseen nothing falls, though.
+void Adviser::follow_memory(const ContainerHistory& container, const Replicas& replicas, const Bounds& bounds) {
+  const CheckpointExtras& facts = container.facts();
+  const bool stale = is_stale(facts.last_memory);
+  const bool unseen = stale && replicas.running_since != Time::max();
+  const std::optional<Bytes> current = standing(&Following::memory, container);
+  const std::optional<Bytes> needed = memory_to_cover(container, advice_.choice.algorithm, stale, now_);
+  if (!needed || lacks_upstreams_last_day(facts) || (unseen && !current)) {
     return;
   }
-  std::optional<Millicores> current;
-  if (vpa_.following && vpa_.following->expires > now_) {
-    if (const auto found = vpa_.following->cpu.find(container.name()); found != vpa_.following->cpu.end()) {
-      current = found->second;
-    }
+  const bool falls = may_lower() && !unseen;
+  const Bytes request = bounds.bounded(following_request(*needed, current, falls));
+  following_.memory.emplace(container.name(), request);
+  if (const Bytes to_start = memory_to_start(facts.needs); to_start > request) {
+    const std::optional<Bytes> before = standing(&Following::memory_to_start, container);
+    following_.memory_to_start.emplace(container.name(), bounds.bounded(following_request(to_start, before, falls)));
   }
-  const bool may_lower = current && due_for_review(*vpa_.following, now_);
-  following_.emplace(container.name(), bounds.bounded(std::max(following_request(load, current, may_lower),
-                                                               cpu_for_left_out(container.facts().nodes))));
 }
 
 void Adviser::note_stale_usage(const ContainerHistory& container, const ContainerPolicy& policy,

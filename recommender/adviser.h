@@ -22,7 +22,12 @@ class Adviser {
  private:
   SizeInUse in_use_of(const ContainerHistory& container, const Replicas& replicas) const;
   bool is_stale(Time last_sample) const { return now_ - last_sample > settings_.stale_after; }
-  void follow(const ContainerHistory& container, const Bounds& bounds);
+  /// What stands for the container in one of the published `Following`'s lists.
+  template <Unit U>
+  std::optional<U> standing(ByName<U> Following::* list, const ContainerHistory& container) const;
+  bool may_lower() const;
+  void follow_cpu(const ContainerHistory& container, const Bounds& bounds);
+  void follow_memory(const ContainerHistory& container, const Replicas& replicas, const Bounds& bounds);
   void note_stale_usage(const ContainerHistory& container, const ContainerPolicy& policy, const Replicas& replicas);
   void note_kills_at_cap(const ContainerHistory& container, const ContainerPolicy& policy, const Bounds& bounds);
 
@@ -31,7 +36,7 @@ class Adviser {
   std::size_t sharing_;
   Time now_;
   Advice advice_;
-  ByName<Millicores> following_;
+  Following following_;
 };
 
 }  // namespace snug

@@ -44,7 +44,14 @@ U Bounds::capped(U amount) const {
   return std::min(std::max(amount, policy_->min_allowed.of<U>().value_or(U{})), maximum_.of<U>().value_or(U::max()));
 }
 
-Millicores Bounds::bounded(Millicores request) const { return capped(rounded(request)); }
+template <Unit U>
+U Bounds::bounded(U request) const {
+  const U least = (settings_->pod_min_given.of<U>() ? minimum_ : least_below_target).template of<U>();
+  return capped(up_to_multiple(std::max(request, least), settings_->round_to.of<U>()));
+}
+
+template Millicores Bounds::bounded(Millicores) const;
+template Bytes Bounds::bounded(Bytes) const;
 
 ContainerRecommendation Bounds::recommendation(const Estimates& estimates) const {
   ContainerRecommendation result;

@@ -17,8 +17,9 @@ class Bounds {
 
   ContainerRecommendation recommendation(const Estimates& estimates) const;
 
-  /// A CPU request that is within the same bounds as the target.
-  Millicores bounded(Millicores request) const;
+  /// For a request that follows use: the target's bounds, but a lower minimum unless somebody chose one.
+  template <Unit U>
+  U bounded(U request) const;
 
   const Totals& minimum() const { return minimum_; }
   const Amounts& maximum() const { return maximum_; }

@@ -10,6 +10,7 @@
 #include "recommender/load.h"
 #include "recommender/needs.h"
 #include "recommender/peaks.h"
+#include "recommender/usual_memory.h"
 #include "recommender/week.h"
 
 namespace snug {
@@ -56,6 +57,7 @@ struct CheckpointExtras {
   Week week;
   Peaks peaks;
   Load load;
+  UsualMemory usual_memory;
   Needs needs;
   TotalUse total;
   NodeHistory nodes;

@@ -255,6 +255,7 @@ void ContainerHistory::load(const Checkpoint& checkpoint, Time now) {
   }
   facts_.needs.kill_cap.until = std::min(facts_.needs.kill_cap.until, now + 24h);
   facts_.week.open = std::min(facts_.week.open, std::optional(std::chrono::ceil<std::chrono::hours>(now)));
+  facts_.usual_memory.open_slot = std::min(facts_.usual_memory.open_slot, slot_of(now + 1h));
   if (checkpoint.classic == ClassicCheckpoint{}) {
     infer_histograms(facts_, classic_);
   }
@@ -293,6 +294,7 @@ void ContainerHistory::merge(const ContainerHistory& other, Time now) {
     });
     classic_.merge(other.classic_);
     prepend(facts_.week, theirs.week);
+    prepend(facts_.usual_memory, theirs.usual_memory);
     facts_.inherited = facts_.inherited || theirs.inherited;
     facts_.load = is_known(facts_.load) ? facts_.load : theirs.load;
     facts_.load.deviation = std::max(facts_.load.deviation, theirs.load.deviation);

@@ -67,12 +67,15 @@ class ContainerHistory {
   /// What the samples say, without the needs.
   Estimates estimate(const Treatment& treatment, const SizeInUse& in_use) const;
   Load load_now() const;
+  /// The highest use by any replica in eight days, or the limit that a kill hit in them.
+  Bytes memory_peak() const;
   Replicas replicas(const Treatment& treatment) const;
 
   const std::string& name() const { return name_; }
   const CheckpointExtras& facts() const { return facts_; }
   std::optional<Time> first_sample() const { return classic_.first_sample(); }
   bool has_pods() const { return !replicas_.empty(); }
+  bool is_of_job() const { return job_ || (!has_pods() && !facts_.peaks.runs.finished.empty()); }
   Time last_seen() const { return last_seen_; }
 
   Checkpoint save() const;

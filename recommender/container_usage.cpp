@@ -18,9 +18,6 @@ Millicores demand(Millicores used, std::optional<double> throttled) {
   return throttled > 0.0 ? scaled(used, 1 / (1 - std::min(*throttled, 0.5))) : used;
 }
 
-/// Slots end on their boundary, as a sample tells of the time before it.
-auto slot_of(Time at) { return (at.time_since_epoch() - 1ms) / load_slot; }
-
 /// The time that a sample adds to the history. A longer gap is an outage, in which anything may have happened.
 Duration time_sampled(Time last, Time at, const RecommenderSettings& settings) {
   return at > last && at - last <= settings.stale_after ? at - last : Duration{};
@@ -78,6 +75,7 @@ void ContainerHistory::add(Replica& replica, const UsageSample& sample, const Tr
       facts_.week.memory_peak = std::max(facts_.week.memory_peak, std::optional(used));
       add_reading(facts_.peaks, {.memory = used}, sample.at, job_);
     }
+    add_reading(facts_.usual_memory, used, sample.at);
     count_time(used, facts_.last_memory);
     replica.last_sample.memory = sample.at;
     facts_.last_memory = std::max(facts_.last_memory, sample.at);
@@ -138,6 +136,13 @@ void ContainerHistory::advance_to(Time at) {
   summary_ = summarise(facts_.week);
 }
 
+Bytes ContainerHistory::memory_peak() const {
+  const Bytes by_hours = std::max({summary_.peak, facts_.week.memory_peak.value_or(0_B), facts_.needs.killed_at});
+  // The hours lack what a node that was heavy has handed over, a Job's older runs, and what only upstream saw.
+  const bool hours_know = !daemon_set_ && !is_of_job() && (!facts_.inherited || summary_.hours == Week::length);
+  return hours_know ? by_hours : std::max(by_hours, or_zero<Bytes>(highest_use(facts_.peaks)));
+}
+
 void ContainerHistory::add_past(std::span<const UsageSeries> pods, std::span<const std::string> nodes,
                                 const Treatment& treatment) {
   const Time known_from = first_sample().value_or(Time::max());
@@ -184,6 +189,7 @@ void ContainerHistory::add_past(std::span<const UsageSeries> pods, std::span<con
   add_days(facts_.total.days, past.facts_.total.days);
   for_each_resource([&]<Unit U>(U) { facts_.total.sampled.of<U>() += past.facts_.total.sampled.of<U>(); });
   snug::merge(facts_.nodes, past.facts_.nodes);
+  prepend(facts_.usual_memory, past.facts_.usual_memory);
   summary_ = summarise(facts_.week);
   if (!is_known(facts_.load) && !samples.empty()) {
     facts_.load = past.load_now();

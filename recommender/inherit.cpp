@@ -52,6 +52,9 @@ void infer_missing(CheckpointExtras& facts, const Classic& classic, bool upstrea
   if (upstream_wrote || (only_hours && facts.inherited && facts.week.memory_peaks.size() < Week::length)) {
     infer_from_histograms(facts, classic);
   }
+  if (facts.usual_memory == UsualMemory{}) {
+    facts.usual_memory = usual_memory_from(facts.week);
+  }
   if (Needs& needs = facts.needs; only_hours && facts.last_kill > Time{} && needs.killed_at > 0_B) {
     call_for(needs.kill_limit, std::max(needs.killed_at, needs.after_kill), facts.last_kill);
   }

@@ -9,12 +9,13 @@ namespace snug {
 namespace {
 
 // Judge a change to these with `snug replay`, by CPU slack, CPU over and resizes together.
-constexpr double level_half_life = 2;  // In slots.
+constexpr double level_half_life = 1.5;  // In slots.
 constexpr double deviation_half_life = 288;
-constexpr double deviations_needed = 1.8;
-constexpr double headroom = 1.06;
+constexpr double deviations_needed = 1.7;
+constexpr double headroom = 1.05;
 constexpr double deviations_of_headroom = 1;
-constexpr double least_decrease = 0.88;
+constexpr double least_decrease = 0.87;
+constexpr Millicores least_saving = 10_m;
 
 constexpr double slots_an_hour = 12;
 
@@ -60,8 +61,8 @@ bool is_known(const Load& load) { return load.slots >= slots_an_hour; }
 Millicores following_request(const Load& load, std::optional<Millicores> current, bool may_lower) {
   const double needed = std::max(load.level + deviations_needed * load.deviation, load.latest);
   const auto roomy = truncated<Millicores>(std::ceil(needed * headroom + deviations_of_headroom * load.deviation));
-  const bool changes =
-      !current || needed > units_of(*current) || (may_lower && roomy < scaled(*current, least_decrease));
+  const bool changes = !current || needed > units_of(*current) ||
+                       (may_lower && roomy < scaled(*current, least_decrease) && roomy + least_saving <= *current);
   return changes ? roomy : *current;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "model/units.h"
@@ -8,6 +9,9 @@ namespace snug {
 
 /// Load is judged by each container's mean over slots of this length, whatever the sampling step.
 inline constexpr Duration load_slot = std::chrono::minutes(5);
+
+/// Slots end on their boundary, as a sample tells of the time before it.
+inline std::int64_t slot_of(Time at) { return (at.time_since_epoch() - std::chrono::milliseconds(1)) / load_slot; }
 
 /// One running container's CPU usage in the slot that is still open.
 struct SlotUsage {

@@ -11,8 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration longest_start_up = 15min;
-constexpr Duration warm_up = 3min;  ///< After readiness, which without a probe comes at once.
 constexpr double start_up_margin = 1.15;
 
 /// A boot is too short to show in samples, so the template's limit is kept on trust up to this. Probes also kill for
@@ -33,15 +31,7 @@ Millicores target_to_boot(const Needs& needs, bool in_ratio, bool boots_apart) {
 
 }  // namespace
 
-bool is_starting(const Pod& pod, const Container& container, Time at) {
-  const std::optional<Time>& since = container.status.running_since;
-  if (!since || at < *since || at - *since > longest_start_up) {
-    return false;
-  }
-  return !container.status.ready || at <= std::max(*since, pod.ready_changed) + warm_up;
-}
-
-bool ended_starting(const Termination& run) { return run.finished - run.started <= warm_up; }
+bool ended_starting(const Termination& run) { return run.finished - run.started <= warm_up_time; }
 
 ProbedCpu probed_cpu(const Container& container, const Template& origin) {
   const auto& [requests, limits] = origin.size;
@@ -129,6 +119,10 @@ void age(Needs& needs, std::size_t hours) {
   if (needs.kill_hours_left == 0) {
     needs.killed_at = needs.after_kill = {};
   }
+}
+
+Bytes memory_to_start(const Needs& needs) {
+  return std::max(scaled(needs.start_up.memory.value(), start_up_margin), needs.runtime);
 }
 
 void apply_needs(const Needs& needs, bool cpu_in_ratio, bool boots_apart, Estimates& estimates) {

@@ -69,9 +69,6 @@ struct Needs {
   bool operator==(const Needs&) const = default;
 };
 
-/// Whether the container was still starting at that time.
-bool is_starting(const Pod& pod, const Container& container, Time at);
-
 /// Whether the run ended too soon to have been anything but a start-up.
 bool ended_starting(const Termination& run);
 
@@ -108,6 +105,9 @@ void merge(Needs& needs, const Needs& other, Time now);
 
 /// The week has moved on by that many hours.
 void age(Needs& needs, std::size_t hours);
+
+/// The least memory request of a container that is starting.
+Bytes memory_to_start(const Needs& needs);
 
 /// `boots_apart` says that new pods get more CPU than the target until they are up.
 void apply_needs(const Needs& needs, bool cpu_in_ratio, bool boots_apart, Estimates& estimates);

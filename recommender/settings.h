@@ -34,6 +34,7 @@ struct RecommenderSettings : Settings {
   /// Shared among a pod's containers.
   double pod_min_millicores = 25;
   double pod_min_mebibytes = 250;
+  PerResource<bool> pod_min_given;  ///< Only then does it bind a request that follows use.
 
   Totals round_to{.cpu = 1_m, .memory = 1_B};
   bool humanize_memory = false;

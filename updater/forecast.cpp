@@ -2,6 +2,7 @@
 
 #include "model/left_alone.h"
 #include "model/new_pod.h"
+#include "model/own_size.h"
 #include "model/sizes.h"
 #include "updater/view/steps.h"
 
@@ -32,7 +33,7 @@ ContainerForecast forecast_for(const Container& container, const Resources& size
   }
   for_each_resource([&]<Unit U>(U zero) {
     const std::optional<U> request = size.requests.of<U>();
-    const std::optional<U> target = target_of(terms.vpa, container.name).of<U>();
+    const std::optional<U> target = target_for(terms.vpa, terms.pod, container.name).of<U>();
     // A request that snug has raised above the template's is needed.
     if (policy_for(terms.vpa, container.name).controlled.of<U>() && target > zero && target < request &&
         request <= result.from_template.requests.of<U>() && noticeable(request, target)) {

@@ -13,7 +13,8 @@ Plan plan(const Workload& workload, const Budget& budget, const UpdaterSettings&
 }
 
 bool has_leftovers(const Pod& pod) {
-  return is_live(pod) && !pod.record.original.empty() && (planning::is_boosted(pod) || !pod.record.followed.empty());
+  return is_live(pod) && !pod.record.original.empty() &&
+         (planning::is_boosted(pod) || !pod.record.followed.empty() || !pod.record.followed_memory.empty());
 }
 
 }  // namespace snug

@@ -31,7 +31,7 @@ struct Plan {
 /// The same inputs always give the same plan. Every VPA needs one, since even mode Off ends start-up boosts.
 Plan plan(const Workload& workload, const Budget& budget, const UpdaterSettings& settings, Time now);
 
-/// Whether snug has left the pod with a boost, or with a request that follows the load. Such a pod needs plans even
+/// Whether snug has left the pod with a boost, or with a request that follows use. Such a pod needs plans even
 /// once no VPA governs it: those of a workload with `vpa_deleted`, whose VPA is in mode Off and has no targets.
 bool has_leftovers(const Pod& pod);
 

@@ -74,8 +74,4 @@ bool restarted_since(const Resize& resize, const Container& container) {
   return before != nullptr && container.status.restart_count > *before;
 }
 
-bool is_followed(const PodRecord& record, const Container& container) {
-  return std::ranges::find(record.followed, container.name) != record.followed.end();
-}
-
 }  // namespace snug::planning

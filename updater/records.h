@@ -23,6 +23,5 @@ void log_change(WorkloadRecord& record, PastChange change);
 void watch_decreases(Resize& resize, const std::optional<Resize>& previous, const Sizes& to, Time now);
 
 bool restarted_since(const Resize& resize, const Container& container);
-bool is_followed(const PodRecord& record, const Container& container);
 
 }  // namespace snug::planning

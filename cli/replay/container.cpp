@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "cli/output/text.h"
@@ -59,9 +60,11 @@ bool SimulatedContainer::live(const Row& row) {
   if (wanted > limit) {
     kill(row.at);
   }
-  recommend(sample);
+  const bool advised = recommend(sample);
   usage_.add(vpa_.key, pod_.key, app, sample, row.at);
-  update(row.at);
+  if (advised || safe_limit(wanted) > limit || row.at >= next_plan_) {
+    update(row.at);
+  }
   return wanted > limit;
 }
 
@@ -102,21 +105,40 @@ void SimulatedContainer::kill(Time now) {
   ++status.restart_count;
 }
 
-void SimulatedContainer::recommend(const UsageSample& sample) {
+bool SimulatedContainer::recommend(const UsageSample& sample) {
   history_.observe(vpa_, pod_, {.pod_template = pod_template()}, sample.at);
   history_.add_sample(vpa_, pod_as_sampled_, app, sample);
   Advice advice = history_.recommend(vpa_, sample.at);
+  // Only a disruption goes by the bounds, and a mode that needs disruptions is planned for at every row.
+  const auto target = [](const auto& entry) { return entry.second.target; };
+  const bool changed = !std::ranges::equal(advice.recommendation, vpa_.recommendation, {}, target, target) ||
+                       advice.following != vpa_.following || advice.observed != vpa_.observed;
   vpa_.recommendation = std::move(advice.recommendation);
   vpa_.following = std::move(advice.following);
   vpa_.observed = std::move(advice.observed);
+  return changed;
+}
+
+/// Most rows change nothing that the updater reads, and a plan is most of a row's cost.
+Time SimulatedContainer::next_plan_after(const Plan& last, Time now) const {
+  const bool waits_on_use = std::ranges::any_of(last.holds, [](const Hold& hold) {
+    return hold.reason == Reason::memory_in_use || hold.reason == Reason::usage_unknown;
+  });
+  const bool expires = !pod_.record.floors.empty() || !vpa_.record.floors.empty() || !vpa_.record.troubles.empty();
+  const bool by_age = updates_pods(vpa_) && !(resizes_pods(vpa_) && recommender_.in_place);
+  return waits_on_use || expires || by_age || is_starting(pod_, pod_.containers.front(), now)
+             ? now
+             : last.look_again.value_or(Time::max());
 }
 
 void SimulatedContainer::update(Time now) {
   memory_ = usage_.memory_of(pod_.key, now);
   workload_.cpu_peaks = usage_.cpu_peaks_of(vpa_.key, now);
+  next_plan_ = now;
   for (int plans = 0; plans < most_plans; ++plans) {
     Plan next = plan(workload_, budget_, updater_, now);
     if (!next.record && next.actions.empty()) {
+      next_plan_ = next_plan_after(next, now);
       return;
     }
     if (next.record) {

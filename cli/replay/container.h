@@ -37,7 +37,9 @@ class SimulatedContainer {
   const PodTemplate* pod_template() const { return &*owner_.pod_template; }
   void start_pod(Time now);
   void kill(Time now);
-  void recommend(const UsageSample& sample);
+  /// True if the VPA has changed.
+  bool recommend(const UsageSample& sample);
+  Time next_plan_after(const Plan& last, Time now) const;
   void update(Time now);
   void carry_out(const Action& action, Time now);
 
@@ -52,6 +54,7 @@ class SimulatedContainer {
   PodMemory memory_;
   Workload workload_;
   Budget budget_;
+  Time next_plan_;  ///< Until then only news can change what the updater does.
   int disruptions_ = 0;
 };
 

@@ -18,13 +18,14 @@ nav { position: sticky; top: 0; z-index: 1; background: var(--page); padding: 8p
       gap: 4px 20px; border-bottom: 1px solid var(--line); }
 section { content-visibility: auto; contain-intrinsic-size: auto 720px; }
 .classic { color: #d9730d; } .steady { color: #2f7fe0; } .adaptive { color: #14966b; }
+.lean { color: #a352cc; }
 g.steady path { stroke-width: 3.5; opacity: .55; }
 g path.limit { stroke-dasharray: 6 5; }
 circle { fill: none; stroke: currentColor; } circle.caused { fill: currentColor; }
 .figures th { white-space: normal; overflow-wrap: normal; vertical-align: bottom; }
 .warm-up { fill: var(--line); color: var(--line); opacity: .6; }
 body:has(#classic:not(:checked)) g.classic, body:has(#steady:not(:checked)) g.steady,
-body:has(#adaptive:not(:checked)) g.adaptive { display: none; }
+body:has(#adaptive:not(:checked)) g.adaptive, body:has(#lean:not(:checked)) g.lean { display: none; }
 )";
 
 constexpr std::string_view key = R"(<dl>
@@ -32,12 +33,14 @@ constexpr std::string_view key = R"(<dl>
 <dt>Requested, limits<dd>The mean over time, summed over the series.
 <dt>Caused kills<dd>Kills that the template's limit would have spared, counted from the first row.
 <dt>OOM days<dd>The share of days on which memory usage passed the limit, which counts as a kill.
-<dt>CPU over<dd>The share of the time in which CPU usage passed the request.
+<dt>Over<dd>The share of the time in which usage passed the request.
+<dt>Node overflow<dd>The share of nodes, each filled exactly by the requests of 15 series, that run out of memory in a day.
 </dl>
 <nav>
 <label class="classic"><input type="checkbox" id="classic" checked> classic</label>
 <label class="steady"><input type="checkbox" id="steady" checked> steady</label>
 <label class="adaptive"><input type="checkbox" id="adaptive" checked> adaptive</label>
+<label class="lean"><input type="checkbox" id="lean" checked> lean</label>
 <span><span class="usage">■</span> usage</span> <span>── request</span> <span>╌╌ limit</span>
 <span>● caused kill</span> <span>○ other kill</span> <span><span class="warm-up">■</span> not scored</span>
 </nav>

@@ -71,8 +71,8 @@ std::string kill_marks(const Frame& frame, const Run& run, std::size_t lane) {
   std::pair<long, bool> last;
   for (const auto& [at, caused] : run.kills) {
     if (const long x = frame.x(at); std::pair(x, caused) != std::exchange(last, {x, caused})) {
-      svg += fmt::format(R"(<circle class="{}" cx="{}" cy="{}" r="3.5"><title>Killed at {}{}</title></circle>)",
-                         caused ? "caused" : "", x, 5 + 8 * lane, to_rfc3339(at),
+      svg += fmt::format(R"(<circle class="{}" cx="{}" cy="{}" r="3"><title>Killed at {}{}</title></circle>)",
+                         caused ? "caused" : "", x, 4 + 6 * lane, to_rfc3339(at),
                          caused ? ", below the template's limit" : "");
     }
   }

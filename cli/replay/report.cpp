@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <iterator>
 
 #include "platform/json/quote.h"
@@ -11,7 +12,7 @@ namespace snug::replay {
 namespace {
 
 bool is_known(const Figure& figure, const Score& score) {
-  return score.series > 0 || figure.kind == Figure::Kind::count;
+  return figure.kind == Figure::Kind::count || (score.series > 0 && !std::isnan(figure.of(score)));
 }
 
 std::string json_of(const Score& score) {

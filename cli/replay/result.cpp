@@ -1,24 +1,34 @@
 #include "cli/replay/result.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
+
+#include "cli/replay/node_overflow.h"
 
 namespace snug::replay {
 namespace {
 
 using Kind = Figure::Kind;
 
+double overflow_in(const Score& score) {
+  return score.nodes > 0 ? 1.0 * score.overflowing_nodes / score.nodes : std::numeric_limits<double>::quiet_NaN();
+}
+
 constexpr auto all_figures = std::to_array<Figure>({
     {"memorySlack", "Memory slack", Kind::share, [](const Score& s) { return s.slack.memory / s.series; }},
     {"memoryRequested", "Memory requested", Kind::bytes, [](const Score& s) { return s.requested.memory; }},
     {"memoryLimits", "Memory limits", Kind::bytes, [](const Score& s) { return s.memory_limits; }},
+    {"memoryOver", "Memory over", Kind::share, [](const Score& s) { return s.over.memory / s.series; }},
+    {"nodeOverflow", "Node overflow", Kind::share, overflow_in},
     {"causedKills", "Caused kills", Kind::count, [](const Score& s) { return 1.0 * s.caused_kills; }},
     {"seriesWithCausedKills", "Series with one", Kind::count,
      [](const Score& s) { return 1.0 * s.series_with_caused_kills; }},
     {"oomDays", "OOM days", Kind::share, [](const Score& s) { return 1.0 * s.oom_days / s.days; }},
+    {"daysWithKills", "Days with a kill", Kind::count, [](const Score& s) { return 1.0 * s.oom_days; }},
     {"cpuSlack", "CPU slack", Kind::share, [](const Score& s) { return s.slack.cpu / s.series; }},
     {"cpuRequested", "CPU requested", Kind::decimal, [](const Score& s) { return s.requested.cpu; }},
-    {"cpuOver", "CPU over", Kind::share, [](const Score& s) { return s.cpu_over / s.series; }},
+    {"cpuOver", "CPU over", Kind::share, [](const Score& s) { return s.over.cpu / s.series; }},
     {"resizesPerDay", "Resizes a day", Kind::decimal, [](const Score& s) { return 1.0 * s.resizes / s.days; }},
     {"evictionsPerDay", "Evictions a day", Kind::decimal, [](const Score& s) { return 1.0 * s.evictions / s.days; }},
 });
@@ -33,7 +43,8 @@ class Tally {
     used_ = {.cpu = used_.cpu + std::min(row.cores, cores), .memory = used_.memory + std::min(row.bytes, bytes)};
     requested_ = {.cpu = requested_.cpu + cores, .memory = requested_.memory + bytes};
     rows_ += 1;
-    rows_over_ += row.cores > cores ? 1 : 0;
+    rows_over_.cpu += row.cores > cores ? 1 : 0;
+    rows_over_.memory += row.bytes > bytes ? 1 : 0;
     score_.days += day != std::exchange(day_, day) ? 1 : 0;
     score_.oom_days += killed && day != std::exchange(oom_day_, day) ? 1 : 0;
   }
@@ -53,7 +64,7 @@ class Tally {
                    .memory = 1 - used_.memory / requested_.memory};
     score.requested = {.cpu = requested_.cpu / rows_, .memory = requested_.memory / rows_};
     score.memory_limits = memory_limits_ / rows_;
-    score.cpu_over = rows_over_ / rows_;
+    score.over = {.cpu = rows_over_.cpu / rows_, .memory = rows_over_.memory / rows_};
     return score;
   }
 
@@ -63,7 +74,7 @@ class Tally {
   PerResource<double> requested_;
   double memory_limits_ = 0;
   double rows_ = 0;
-  double rows_over_ = 0;
+  PerResource<double> rows_over_;
   std::int64_t day_ = -1;
   std::int64_t oom_day_ = -1;
 };
@@ -95,7 +106,9 @@ Score& Score::operator+=(const Score& other) {
   slack = {.cpu = slack.cpu + other.slack.cpu, .memory = slack.memory + other.slack.memory};
   requested = {.cpu = requested.cpu + other.requested.cpu, .memory = requested.memory + other.requested.memory};
   memory_limits += other.memory_limits;
-  cpu_over += other.cpu_over;
+  over = {.cpu = over.cpu + other.over.cpu, .memory = over.memory + other.over.memory};
+  nodes += other.nodes;
+  overflowing_nodes += other.overflowing_nodes;
   caused_kills += other.caused_kills;
   series_with_caused_kills += other.series_with_caused_kills;
   return *this;
@@ -127,7 +140,7 @@ Run replay(std::span<const Row> rows, const Rules& rules, Algorithm algorithm) {
     }
     if (container.size() != size) {
       run.sizes.push_back({.after = row.at, .resources = container.size()});
-      if (scored) {
+      if (scored && &row != &rows.back()) {
         tally.add_change(container.disruptions() > disruptions);
       }
     }
@@ -140,7 +153,7 @@ Run replay(std::span<const Row> rows, const Rules& rules, Algorithm algorithm) {
 
 Result replay(Trace trace, const Rules& rules) {
   const std::vector<Row> rows = in_time_order(trace.rows);
-  Result result{.trace = std::move(trace)};
+  Result result{.trace = std::move(trace), .scored_from = rows.front().at + rules.warm_up};
   std::ranges::transform(algorithms, result.runs.begin(), [&](Algorithm each) { return replay(rows, rules, each); });
   return result;
 }
@@ -153,13 +166,21 @@ PerAlgorithm<Score> scores_of(const Result& result) {
 
 std::vector<SourceScores> by_source(std::span<const Result> results) {
   std::vector<SourceScores> sources;
-  for (const Result& result : results) {
-    auto source = std::ranges::find(sources, result.trace.source, &SourceScores::source);
-    if (source == sources.end()) {
-      source = sources.insert(source, {.source = result.trace.source});
+  for (const Result& first : results) {
+    if (std::ranges::count(sources, first.trace.source, &SourceScores::source) > 0) {
+      continue;
     }
-    for (std::size_t index = 0; index < algorithms.size(); ++index) {
-      source->scores.at(index) += result.runs.at(index).score;
+    std::vector<const Result*> own;
+    for (const Result& result : results) {
+      if (result.trace.source == first.trace.source) {
+        own.push_back(&result);
+      }
+    }
+    PerAlgorithm<Score>& scores = sources.emplace_back(SourceScores{first.trace.source, node_overflow(own)}).scores;
+    for (const Result* result : own) {
+      for (std::size_t index = 0; index < algorithms.size(); ++index) {
+        scores.at(index) += result->runs.at(index).score;
+      }
     }
   }
   return sources;

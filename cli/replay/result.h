@@ -11,7 +11,7 @@
 
 namespace snug::replay {
 
-inline constexpr std::array algorithms{Algorithm::classic, Algorithm::steady, Algorithm::adaptive};
+inline constexpr std::array algorithms{Algorithm::classic, Algorithm::steady, Algorithm::adaptive, Algorithm::lean};
 
 template <class T>
 using PerAlgorithm = std::array<T, algorithms.size()>;
@@ -26,7 +26,9 @@ struct Score {
   PerResource<double> slack;
   PerResource<double> requested;  ///< Each series' mean, in cores or bytes.
   double memory_limits = 0;
-  double cpu_over = 0;
+  PerResource<double> over;
+  int nodes = 0;  ///< These two take many series, so only a source has them.
+  int overflowing_nodes = 0;
 
   /// Kills that the template's limit would have spared. These count from the first row, in series of any length.
   int caused_kills = 0;
@@ -42,7 +44,7 @@ struct Figure {
   std::string_view key;
   std::string_view label;
   Kind kind;
-  double (*of)(const Score&);
+  double (*of)(const Score&);  ///< NaN where there is nothing to divide by.
 };
 
 std::span<const Figure> figures();
@@ -72,6 +74,7 @@ Run replay(std::span<const Row> rows, const Rules& rules, Algorithm algorithm);
 
 struct Result {
   Trace trace;
+  Time scored_from;
   PerAlgorithm<Run> runs;
 };
 

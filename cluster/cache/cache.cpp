@@ -325,6 +325,13 @@ void Cache::node_changed(const Key& key, const Node* after) {
   next.daemon_sets = charged.daemon_sets;
   next.pods_by_priority = std::move(charged.pods_by_priority);
   next.memory_pressure_at = std::max(next.memory_pressure_at, charged.memory_pressure_at);
+  if (next.memory_pressure && !charged.memory_pressure) {
+    for (const auto& [pod_key, pod] : pods.all()) {
+      if (pod.node == key.name) {
+        announce_above(pod_key.ns, pod.owner);
+      }
+    }
+  }
   charged = std::move(next);
   if (!after && charged.pods_by_priority.empty()) {
     charged_nodes_.erase(key.name);

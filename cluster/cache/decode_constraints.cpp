@@ -37,7 +37,8 @@ Node decode_node(Json json) {
   node.schedulable = condition_holds(json, "Ready") && !json["spec"]["unschedulable"].is_true();
   node.windows = status["nodeInfo"]["operatingSystem"].text() == "windows";
   node.kubelet_minor = minor_version(status["nodeInfo"]["kubeletVersion"].text());
-  if (condition_holds(json, "MemoryPressure")) {
+  node.memory_pressure = condition_holds(json, "MemoryPressure");
+  if (node.memory_pressure) {
     node.memory_pressure_at = find_condition(json, "MemoryPressure")["lastHeartbeatTime"].time();
   }
   const Amounts allocatable = decode_amounts(status["allocatable"], Rounding::down);

@@ -11,6 +11,17 @@ namespace {
 
 constexpr int following_version = 1;
 
+template <Unit U>
+ByName<U> decode_followed(Json list) {
+  ByName<U> requests;
+  for (const auto& [container, value] : list.members()) {
+    if (const auto request = decode_amount<U>(value); request > U{}) {
+      requests.emplace(container, *request);
+    }
+  }
+  return requests;
+}
+
 }  // namespace
 
 std::optional<Following> decode_following(std::string_view text) try {
@@ -22,22 +33,24 @@ std::optional<Following> decode_following(std::string_view text) try {
   if (document["version"].integer() != following_version || !expires) {
     return std::nullopt;
   }
-  Following following{.expires = *expires};
-  for (const auto& [container, value] : document["cpu"].members()) {
-    if (const auto cpu = decode_amount<Millicores>(value); cpu > 0_m) {
-      following.cpu.emplace(container, *cpu);
-    }
-  }
-  return following;
+  return Following{.cpu = decode_followed<Millicores>(document["cpu"]),
+                   .expires = *expires,
+                   .memory = decode_followed<Bytes>(document["memory"]),
+                   .memory_to_start = decode_followed<Bytes>(document["memoryToStart"])};
 } catch (const JsonError&) {
   return std::nullopt;
 }
 
 std::string encode_following(const Following& following) {
   nlohmann::json json{{"version", following_version}, {"expires", to_rfc3339(following.expires)}};
-  for (const auto& [container, cpu] : following.cpu) {
-    json["cpu"][container] = to_string(cpu);
-  }
+  const auto add = [&](const char* key, const auto& requests) {
+    for (const auto& [container, request] : requests) {
+      json[key][container] = to_string(request);
+    }
+  };
+  add("cpu", following.cpu);
+  add("memory", following.memory);
+  add("memoryToStart", following.memory_to_start);
   return json_text(json);
 }
 

@@ -6,7 +6,7 @@
 
 #include "model/vpa.h"
 
-/// The annotation `snug.vpa/following`: `{"version":1,"expires":"…","cpu":{"app":"250m"}}`.
+/// The annotation `snug.vpa/following`: `{"version":1,"expires":"…","cpu":{"app":"250m"},"memory":{"app":"96Mi"}}`.
 namespace snug {
 
 /// Empty if it cannot be read, so that the target applies.

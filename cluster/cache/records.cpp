@@ -92,6 +92,7 @@ void fields(Is<PodRecord> auto& record, const auto& field) {
   field("raises", record.raises);
   field("followed", record.followed);
   field("lastAims", record.last_aims);
+  field("followedMemory", record.followed_memory);
   field("boosts", record.boosts);
   field("refusals", record.refusals);
   field("failures", record.failures);
@@ -155,6 +156,7 @@ void fields(Is<WorkloadRecord> auto& record, const auto& field) {
   field("hpaUntil", record.hpa_until);
   field("underHpa", record.under_hpa);
   field("noFollowingUntil", record.no_following_until);
+  field("noMemoryFollowingUntil", record.no_memory_following_until);
   field("disruptions", record.disruptions);
   field("backoff", record.backoff);
   field("refusal", record.refusal);

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <concepts>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "cluster/kube/long_name.h"
 #include "platform/json/quote.h"
@@ -52,6 +54,11 @@ void each_field(auto& extras, const auto& field) {
   field("loadDeviation", extras.load.deviation);
   field("loadLatest", extras.load.latest);
   field("loadSlots", extras.load.slots);
+  field("usualFirstBucket", extras.usual_memory.first_bucket);
+  field("usualTimes", extras.usual_memory.times);
+  field("usualRecent", extras.usual_memory.recent);
+  field("usualSlot", extras.usual_memory.open_slot);
+  field("usualSpan", extras.usual_memory.open_span);
   field("startCpu", extras.needs.start_up.cpu.latest);
   field("startCpuEarlier", extras.needs.start_up.cpu.earlier);
   field("startCpuSince", extras.needs.start_up.cpu.since);
@@ -126,12 +133,14 @@ void read(Json json, std::string_view name, std::chrono::sys_time<Step>& value) 
   value = std::chrono::sys_time<Step>(Step(read_count(json, name, std::chrono::years(8000) / Step(1))));
 }
 
-void read(Json json, std::string_view name, std::vector<LogAmount>& values) {
+template <std::unsigned_integral T>
+void read(Json json, std::string_view name, std::vector<T>& values) {
+  constexpr std::size_t most = std::same_as<T, LogAmount> ? Week::length : UsualMemory::most_buckets;
   const std::vector<Json> items = json.items();
-  require(json.is_array() && items.size() <= Week::length, name);
+  require(json.is_array() && items.size() <= most, name);
   values.reserve(items.size());
   for (const Json& item : items) {
-    values.push_back(static_cast<LogAmount>(read_count(item, name, std::numeric_limits<LogAmount>::max())));
+    values.push_back(static_cast<T>(read_count(item, name, std::numeric_limits<T>::max())));
   }
 }
 
@@ -221,6 +230,7 @@ CheckpointExtras decode_extras(Json document) {
     }
   });
   require(extras.week.cpu_means.size() == extras.week.memory_peaks.size(), "the number of cpuMeans");
+  require(std::cmp_less(extras.usual_memory.first_bucket, UsualMemory::most_buckets), "usualFirstBucket");
   return extras;
 }
 

@@ -55,6 +55,13 @@ void declare_limits_and_history(Flags& flags, Settings& settings) {
             Duration{});
 }
 
+void note_if_given(Flag& flag, bool& given) {
+  flag.set = [set = std::move(flag.set), &given](const std::string& text) {
+    set(text);
+    given = true;
+  };
+}
+
 }  // namespace
 
 void declare_recommender_flags(Flags& flags, RecommenderSettings& settings) {
@@ -72,9 +79,12 @@ void declare_recommender_flags(Flags& flags, RecommenderSettings& settings) {
   flags.add("--oom-bump-up-ratio", settings.oom_bump_ratio, "Growth of memory after an OOM kill", 1, 1000);
   flags.add("--oom-min-bump-up-bytes", settings.oom_min_bump, "Least growth of memory after an OOM kill");
   flags.add("--pod-recommendation-min-cpu-millicores", settings.pod_min_millicores,
-            "Least CPU for a pod, shared among its containers", 0, 1e9);
+            "Least CPU target for a pod, shared among its containers. If given, also the least request", 0, 1e9);
+  note_if_given(flags.all().back(), settings.pod_min_given.cpu);
   flags.add("--pod-recommendation-min-memory-mb", settings.pod_min_mebibytes,
-            "Least memory for a pod in Mi, shared among its containers", 0, 1e9);
+            "Least memory target for a pod in Mi, shared among its containers. If given, also the least request", 0,
+            1e9);
+  note_if_given(flags.all().back(), settings.pod_min_given.memory);
   flags.add("--container-recommendation-max-allowed-cpu", settings.container_max.cpu,
             "Most CPU for a container whose policy sets no maxAllowed");
   flags.add("--container-recommendation-max-allowed-memory", settings.container_max.memory,

@@ -89,6 +89,9 @@ def test_the_figures_follow_from_the_sizes_and_a_size_from_earlier_rows_alone(tm
             "causedKills": kills,
             "seriesWithCausedKills": kills,
             "oomDays": kills / 2,
+            "daysWithKills": kills,
+            "memoryOver": sum(u[2] > g[2] for u, g in zip(used, given)) / len(used),
+            "nodeOverflow": None,
             "cpuOver": sum(u[1] > g[1] for u, g in zip(used, given)) / len(used),
             "resizesPerDay": sum(a[1:] != b[1:] for a, b in zip(given, given[1:])) / 2,
             "evictionsPerDay": 0,
@@ -161,12 +164,12 @@ def test_the_mode_decides_how_sizes_change(tmp_path):
 
     recreate = figures("Recreate")
     assert recreate["steady"]["evictionsPerDay"] == recreate["steady"]["resizesPerDay"] > 0
-    assert recreate["adaptive"] == recreate["steady"]
+    assert recreate["adaptive"] == recreate["lean"] == recreate["steady"]
     assert figures("Initial")["adaptive"]["resizesPerDay"] == 0
     assert figures("Off") == figures("InPlace") != recreate
     assert json.loads(replay(file, "-o=json", "--start-cpu=250m"))["template"] == {"cpu": 0.25, "memory": 8 * Gi}
     assert replay(file, "--mode=Off").endswith("In mode InPlace, from a template of cpu 1 and memory 8Gi/8Gi.\n")
-    assert replay(file).splitlines()[1].split() == ["classic", "steady", "adaptive"]
+    assert replay(file).splitlines()[1].split() == ["classic", "steady", "adaptive", "lean"]
 
 
 def test_a_file_as_people_export_it_gives_the_same_result(tmp_path):

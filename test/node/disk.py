@@ -106,6 +106,8 @@ def _kubelet_configuration() -> Json:
         "kind": "KubeletConfiguration",
         "cgroupDriver": "cgroupfs",
         "makeIPTablesUtilChains": False,
+        # Above the default of 100Mi, so that a slow kubelet still acts before the kernel does.
+        "evictionHard": {"memory.available": "300Mi"},
         "clusterDNS": [addresses.NODE],
         "authentication": {"x509": {"clientCAFile": f"{_CREDENTIALS}/ca.crt"}},
         "tlsCertFile": f"{_CREDENTIALS}/kubelet.crt",

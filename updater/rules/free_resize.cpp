@@ -1,24 +1,29 @@
 #include <algorithm>
 
+#include "model/following.h"
 #include "model/resize_cost.h"
 #include "model/sizes.h"
-#include "updater/records.h"
 #include "updater/rules/proposal.h"
 #include "updater/view/obstacles.h"
+#include "updater/view/steps.h"
 
 /// What every resize that restarts nothing keeps to, whichever rule proposes it.
 namespace snug::planning {
 namespace {
 
-bool follows_load(const PodView& pod, const Change& change) {
-  return change.resource == Resource::cpu && std::ranges::count(pod.wanted.following, change.container->name) > 0;
+/// A request that returns to rest in the same resize stays on record until that has applied.
+void record_where_it_rests(const PodView& pod, const Change& change, PodRecord& record) {
+  const std::string& name = change.container->name;
+  for_each_resource([&]<Unit U>(U) {
+    if (U::resource == change.resource && (follows_use(pod, change) || is_followed(record, name, U::resource))) {
+      record_following(record, name, or_zero<U>(aimed_of(pod, *change.container).resting));
+    }
+  });
 }
 
-void record_following(const PodView& pod, const Container& container, PodRecord& record) {
-  if (!is_followed(record, container)) {
-    record.followed.push_back(container.name);
-  }
-  record.last_aims[container.name] = or_zero<Millicores>(aimed_of(pod, container).aim);
+bool takes_scarce_memory(const PodView& pod, const Change& change) {
+  return pod.member.node != nullptr && pod.member.node->memory_pressure &&
+         change.to.requests.memory > change.from.requests.memory && follows_use(pod, change);
 }
 
 }  // namespace
@@ -48,17 +53,18 @@ Proposal resize_freely(const View& view, const PodView& pod, Changes changes, Re
     return proposal;
   }
   const auto any = [&](const auto& holds) { return std::ranges::any_of(changes, holds); };
-  const bool follows = reason == Reason::off_target && any([&](const Change& each) { return follows_load(pod, each); });
+  const bool follows = reason == Reason::off_target && any([&](const Change& each) { return follows_use(pod, each); });
   proposal.claim = {.fresh_cache = reason != Reason::boost_ended && exceeds(pod.spec, to),
                     .waits_for_canary = any([&](const Change& each) { return is_untried(view, each); }),
                     .is_canary = would_be_canary(view, changes),
                     .soaks = any(&Change::lowers_memory_limit),
-                    .returns_limit = any([&](const Change& each) { return returns_limit(pod, each); })};
+                    .returns_limit = any([&](const Change& each) { return returns_limit(pod, each); }),
+                    .node_room = any([&](const Change& each) { return takes_scarce_memory(pod, each); })};
   proposal.action =
       resize_of(view, pod, std::move(to), follows ? Reason::following_load : reason, evidence_for(view, pod, changes));
   for (const Change& change : changes) {
-    if (follows && follows_load(pod, change)) {
-      record_following(pod, *change.container, proposal.action->record);
+    if (follows) {
+      record_where_it_rests(pod, change, proposal.action->record);
     }
   }
   return proposal;

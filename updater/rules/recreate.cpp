@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "model/following.h"
 #include "model/left_alone.h"
 #include "model/new_pod.h"
 #include "model/sizes.h"
-#include "updater/records.h"
 #include "updater/rules/replacement.h"
 #include "updater/rules/rules.h"
 #include "updater/view/kills.h"
@@ -33,12 +33,13 @@ bool recreating_cures(Reason obstacle) {
   }
 }
 
-/// Room that following gave away is never won back by an eviction, even for the memory that was asked along with it.
+/// CPU that following gave away is never won back by an eviction, even for the memory that was asked along with it.
 bool deferred_by_following(const PodView& pod, const Obstacle& obstacle) {
   return obstacle.reason == Reason::resize_deferred &&
          std::ranges::any_of(pod.wanted.obstacles, [&](const Obstacle& each) {
            return each.reason == Reason::resize_deferred && each.resource != Resource::memory &&
-                  (each.wanted ? is_followed(pod.record, *each.wanted->container) : !pod.record.followed.empty());
+                  (each.wanted ? is_followed(pod.record, each.wanted->container->name, Resource::cpu)
+                               : !pod.record.followed.empty());
          });
 }
 

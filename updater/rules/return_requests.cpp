@@ -1,25 +1,28 @@
 #include <algorithm>
 
+#include "model/following.h"
 #include "model/resize_cost.h"
 #include "model/sizes.h"
-#include "updater/records.h"
 #include "updater/rules/rules.h"
 #include "updater/view/obstacles.h"
 
 namespace snug::planning {
 namespace {
 
-/// No other rule will change its CPU request in place any more.
+/// No other rule will change that request in place any more.
+template <Unit U>
 bool is_left_behind(const View& view, const PodView& pod, const Container& container) {
-  return is_followed(pod.record, container) && (!resizes_pods(view.vpa) || !aimed_of(pod, container).aim.cpu);
+  return is_followed(pod.record, container.name, U::resource) &&
+         (!resizes_pods(view.vpa) || !aimed_of(pod, container).aim.of<U>());
 }
 
 /// Just below the limit at most, which is not this rule's to change.
-Millicores last_aim(const View& view, const PodView& pod, const Container& container) {
-  const Millicores* recorded = find_in(pod.record.last_aims, container.name);
-  const Millicores from_template = or_zero<Millicores>(template_of(container, terms_of(view, pod)).proven.requests);
-  const Millicores aim = aimed_of(pod, container).aim.cpu.value_or(recorded != nullptr ? *recorded : from_template);
-  return std::min(aim, container.resources.limits.cpu.value_or(Millicores::max()) - 1_m);
+template <Unit U>
+U last_aim(const View& view, const PodView& pod, const Container& container) {
+  const U from_template = or_zero<U>(template_of(container, terms_of(view, pod)).proven.requests);
+  const U recorded = resting_request<U>(pod.record, container.name).value_or(from_template);
+  const U aim = aimed_of(pod, container).resting.of<U>().value_or(recorded);
+  return std::min(aim, container.resources.limits.of<U>().value_or(U::max()) - Totals{1_m, 1_Mi}.of<U>());
 }
 
 /// The VPA's policies may no longer cover the container.
@@ -35,17 +38,19 @@ Changes raises_to(Aims aims, const View& view, const PodView& pod) {
 
 }  // namespace
 
-/// A CPU request that followed the load must not stay at its low once snug stops following it.
+/// A request that followed use must not stay at its low once snug stops following it.
 Proposal return_requests(const View& view, const PodView& pod) {
-  std::vector<std::string> left_behind;
+  std::vector<std::pair<std::string, Resource>> left_behind;
   Aims aims;
   for (const Container& container : pod.pod.containers) {
-    if (is_left_behind(view, pod, container)) {
-      left_behind.push_back(container.name);
-      if (cost_of(container, Resource::cpu, *view.record) == Cost::free) {
-        aims[container.name].cpu = last_aim(view, pod, container);
+    for_each_resource([&]<Unit U>(U) {
+      if (is_left_behind<U>(view, pod, container)) {
+        left_behind.emplace_back(container.name, U::resource);
+        if (cost_of(container, U::resource, *view.record) == Cost::free) {
+          aims[container.name].of<U>() = last_aim<U>(view, pod, container);
+        }
       }
-    }
+    });
   }
   if (left_behind.empty() || cannot_resize(view, pod)) {
     return {};
@@ -56,9 +61,8 @@ Proposal return_requests(const View& view, const PodView& pod) {
     return resize_freely(view, pod, std::move(changes), Reason::request_returned, std::move(proposal));
   }
   PodRecord& record = proposal.action.emplace(action_on(pod, Action::Kind::note, Reason::state_recorded)).record;
-  for (const std::string& name : left_behind) {
-    std::erase(record.followed, name);
-    record.last_aims.erase(name);
+  for (const auto& [name, resource] : left_behind) {
+    forget_following(record, name, resource);
   }
   return proposal;
 }

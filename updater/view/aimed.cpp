@@ -2,6 +2,7 @@
 
 #include "model/aim.h"
 #include "model/fit/limit_rule.h"
+#include "model/following.h"
 #include "model/left_alone.h"
 #include "model/quantity.h"
 #include "updater/view/steps.h"
@@ -49,7 +50,13 @@ Aimed aimed_for(const Container& container, const Leasts& leasts, const Totals& 
       aimed.limits_due.of<U>() = due;
     }
   });
-  aimed.following = followed_cpu(container, aimed, terms);
+  aimed.resting = aimed.aim;
+  if (aimed.aim.memory && followed_memory(container, terms)) {
+    aimed.resting.memory = within_policy(resting_aim_of(container, terms).memory, policy);
+  }
+  if (const std::optional<Millicores> load = aimed.aim.cpu ? followed_cpu(container, terms) : std::nullopt) {
+    aimed.following = within_policy(std::max(load, aimed.least.requests.cpu), policy);
+  }
   return aimed;
 }
 

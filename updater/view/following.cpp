@@ -1,12 +1,10 @@
 #include <algorithm>
 
-#include "model/aim.h"
-#include "model/left_alone.h"
-#include "model/resize_cost.h"
 #include "model/sizes.h"
 #include "updater/view/steps.h"
 
-/// Where it is free, a container's CPU request follows the load. Its limit stays with the aim.
+/// A memory request that follows use is an aim like any other. One for CPU may pass the target, and follows under any
+/// limit rule, so it is fitted on top of the aim, whose limit it keeps.
 namespace snug::planning {
 namespace {
 
@@ -23,31 +21,15 @@ Millicores least_request_under(Millicores limit, std::span<const LimitRangeItem>
 
 }  // namespace
 
-std::optional<Millicores> followed_cpu(const Container& container, const Aimed& aimed, const Terms& terms) {
-  const auto& following = terms.vpa.following;
-  if (!following || terms.now >= following->expires || terms.now < terms.record.no_following_until ||
-      !resizes_pods(terms.vpa) || terms.vpa.restoring) {
-    return std::nullopt;
-  }
-  const Millicores* load = find_in(following->cpu, container.name);
-  if (load == nullptr || !aimed.aim.cpu || !container.resources.requests.cpu ||
-      cost_of(container, Resource::cpu, terms.record) != Cost::free || qos_of(terms.pod) != Qos::burstable ||
-      scaled_by_hpa(container.name, Resource::cpu, terms)) {
-    return std::nullopt;
-  }
-  return within_policy(std::max(std::optional(*load), aimed.least.requests.cpu), policy_for(terms.vpa, container.name));
-}
-
-std::vector<std::string> follow_load(const View& view, const PodView& pod, Sizes& sizes) {
+void follow_load(const View& view, const PodView& pod, Sizes& sizes) {
   Ask ask{.only_what_must = true};
   for (const Container& container : pod.pod.containers) {
     if (const auto load = aimed_of(pod, container).following) {
       ask.aims[container.name].cpu = load;
     }
   }
-  std::vector<std::string> following;
   if (ask.aims.empty()) {
-    return following;
+    return;
   }
   // On top of `sizes`, as the containers that do not follow grow into the same room.
   const Pod aimed = with_sizes(pod.pod, sizes);
@@ -60,17 +42,20 @@ std::vector<std::string> follow_load(const View& view, const PodView& pod, Sizes
       const Millicores most = std::max(*limit - 1_m, or_zero<Millicores>(size.requests));
       request = std::min(std::max(*request, least_request_under(*limit, view.workload.limit_ranges)), most);
     }
-    if (request != size.requests.cpu) {
-      size.requests.cpu = request;
-      following.push_back(name);
-    }
+    size.requests.cpu = request;
   }
-  return following;
 }
 
-void stop_following(Record& record, Time now) {
-  if (record->no_following_until <= now) {
-    record.edit().no_following_until = now + 24h;
+bool follows_use(const PodView& pod, const Change& change) {
+  const Aimed& aimed = aimed_of(pod, *change.container);
+  return change.resource == Resource::cpu
+             ? aimed.following && aimed.following != aimed.resting.cpu && change.to.requests.cpu != aimed.resting.cpu
+             : aimed.aim.memory < aimed.resting.memory && change.to.requests.memory < aimed.resting.memory;
+}
+
+void stop_following(Record& record, Resource resource, Time now) {
+  if (no_following_until(*record, resource) <= now) {
+    no_following_until(record.edit(), resource) = now + 24h;
   }
 }
 

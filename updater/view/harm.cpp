@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/following.h"
 #include "model/own_size.h"
 #include "model/sizes.h"
 #include "updater/records.h"
@@ -51,8 +52,8 @@ void set_floors(std::span<const Change> decreases, const Given& given, PodView& 
     }
     raise_floor(pod.record.floors, name, change.from, Reason::harm_after_decrease, now + floor_lasts);
     pod.has_news = true;
-    if (change.resource == Resource::cpu && is_followed(pod.record, *change.container)) {
-      stop_following(record, now);
+    if (change.resource == Resource::cpu && is_followed(pod.record, name, Resource::cpu)) {
+      stop_following(record, Resource::cpu, now);
     } else if (own_size_of(given.vpa, pod.pod, name).target == Amounts{}) {
       // Requests only: the pod's author can write the size, and the policy bounds requests.
       raise_floor(record.edit().floors, name, {.requests = change.from.requests}, Reason::harm_after_decrease,

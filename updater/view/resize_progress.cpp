@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include "model/following.h"
 #include "model/resize_cost.h"
 #include "model/sizes.h"
 #include "updater/records.h"
+#include "updater/refusals.h"
 #include "updater/view/steps.h"
 
 /// What has become of the pod's latest resize, whoever sent it.
@@ -44,9 +46,11 @@ void note_applied(const Change& change, Reason reason, PodRecord& record) {
                                                     change.to.limits.memory > change.from.limits.memory) {
     raises->second.early_base = 0_B;
   }
-  if (change.resource == Resource::cpu && (reason == Reason::off_target || reason == Reason::request_returned)) {
-    std::erase(record.followed, name);
-    record.last_aims.erase(name);
+  const Amounts resting{resting_request<Millicores>(record, name), resting_request<Bytes>(record, name)};
+  const bool rests_beside_a_follower = reason == Reason::following_load &&
+                                       change.to.requests == part_of({.requests = resting}, change.resource).requests;
+  if (reason == Reason::off_target || reason == Reason::request_returned || rests_beside_a_follower) {
+    forget_following(record, name, change.resource);
   }
 }
 
@@ -88,8 +92,16 @@ bool following_was_deferred(const PodView& pod) {
   const auto& resize = pod.record.resize;
   return resize && resize->phase == Resize::Phase::sent && pod.progress == Progress::deferred &&
          std::ranges::any_of(pod.pod.containers, [&](const Container& each) {
-           return is_followed(pod.record, each) &&
+           return is_followed(pod.record, each.name, Resource::cpu) &&
                   each.resources.requests.cpu > size_of(resize->from, each.name).requests.cpu;
+         });
+}
+
+/// As with swap. A pod that was admitted there with less than the target could never grow.
+bool node_refuses_memory(const Given& given, const PodView& pod) {
+  return given.vpa.following && !given.vpa.following->memory.empty() &&
+         std::ranges::any_of(pod.record.refusals, [&](const Refusal& each) {
+           return each.reason == Reason::node_refuses_resize && resource_at_fault(each) == Resource::memory;
          });
 }
 
@@ -107,7 +119,10 @@ void track_resize(const Given& given, PodView& pod, Record& record) {
     adopt_stuck_resize(pod, *record, given.now);
   }
   if (following_was_deferred(pod)) {
-    stop_following(record, given.now);
+    stop_following(record, Resource::cpu, given.now);
+  }
+  if (node_refuses_memory(given, pod)) {
+    stop_following(record, Resource::memory, given.now);
   }
 }
 

@@ -63,10 +63,11 @@ Wanted wanted_by(const View& view, const PodView& pod, Remarks& remarks);
 Sizes settled_in_place(const View& view, const PodView& pod);
 
 // following.cpp
-std::optional<Millicores> followed_cpu(const Container& container, const Aimed& aimed, const Terms& terms);
-/// Puts the CPU requests that follow the load into `sizes`, and names their containers.
-std::vector<std::string> follow_load(const View& view, const PodView& pod, Sizes& sizes);
-void stop_following(Record& record, Time now);
+/// Puts the CPU requests that follow the load into `sizes`.
+void follow_load(const View& view, const PodView& pod, Sizes& sizes);
+/// Whether the change takes a request elsewhere than where it would rest, in order to follow use.
+bool follows_use(const PodView& pod, const Change& change);
+void stop_following(Record& record, Resource resource, Time now);
 
 // standing.cpp
 Remarks standing_holds(const View& view);

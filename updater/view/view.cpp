@@ -102,7 +102,8 @@ Terms terms_of(const Given& given, const WorkloadRecord& record, const PodView& 
           .hpas = workload.hpas,
           .paused = workload.paused,
           .record = record,
-          .pod_record = pod_record};
+          .pod_record = pod_record,
+          .node = pod.member.node};
 }
 
 const PodMemory& memory_of(const Member& member) {

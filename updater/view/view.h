@@ -23,6 +23,7 @@ inline constexpr Duration stays_up = 10min;
 /// Where one container should be, before the cluster has its say.
 struct Aimed {
   Amounts aim;                          ///< Within the policy's bounds.
+  Amounts resting;                      ///< The same if no request followed use.
   std::optional<Millicores> following;  ///< The CPU request that follows the load instead.
   Amounts limits;                       ///< By their rule.
   Amounts limits_due;                   ///< For a limit that is below its rule: where it returns to.
@@ -43,7 +44,6 @@ struct Wanted {
   Changes free;
   Changes restarting;
   std::vector<Obstacle> obstacles;
-  std::vector<std::string> following;  ///< Containers whose CPU request leaves its aim in these changes.
   bool may_need_disruption = false;
   std::optional<Sizes> stranded_at;  ///< What it runs with, if its spec holds a resize that cannot be withdrawn.
 };

@@ -53,7 +53,7 @@ Sizes sizes_in_place(const View& view, const PodView& pod, Wanted& wanted, Remar
   if (set_aside_fixed_limits(view, pod, fit.sizes, ask, wanted, remarks)) {
     fit = fit_running(ask, terms, surroundings);
   }
-  wanted.following = follow_load(view, pod, fit.sizes);
+  follow_load(view, pod, fit.sizes);
   return std::move(fit.sizes);
 }
 

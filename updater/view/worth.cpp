@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/following.h"
 #include "model/left_alone.h"
 #include "model/own_size.h"
 #include "model/sizes.h"
-#include "updater/records.h"
 
 namespace snug::planning {
 namespace {
@@ -42,8 +42,26 @@ bool outside_bounds(const Vpa& vpa, const Pod& pod, const Container& container, 
                         policy.max_allowed.of<U>().value_or(U::max()));
 }
 
+/// The bounds describe the target, so they say nothing of a request that follows use.
+bool follows_well(const View& /*view*/, const PodView& pod, const Container& container, Millicores /*has*/) {
+  return is_followed(pod.record, container.name, Resource::cpu);
+}
+
+/// Memory that cannot grow in place is worth a disruption only once it is a tenth short of what it should cover.
+bool follows_well(const View& view, const PodView& pod, const Container& container, Bytes has) {
+  const Aimed& aimed = aimed_of(pod, container);
+  const bool follows =
+      aimed.aim.memory < aimed.resting.memory || is_followed(pod.record, container.name, Resource::memory);
+  if (!follows || has >= aimed.aim.memory || has < aimed.least.requests.memory) {
+    return false;
+  }
+  const Bytes* published = view.vpa.following ? find_in(view.vpa.following->memory, container.name) : nullptr;
+  const std::optional<Bytes> peak = observed_of(view.vpa, container.name).peak.memory;
+  return scale_up(has, 11, 10) >= (published != nullptr ? *published : peak.value_or(Bytes::max()));
+}
+
 /// Only the way towards the aim counts, so a limit that returns and takes its request along is no reason to disrupt.
-/// A request that follows the load counts as if it had its aim.
+/// A request that follows use counts as if it had its aim.
 void measure(Distance& distance, const View& view, const PodView& pod, const Container& container,
              const Resources& from, const Resources& to) {
   const Aimed& aimed = aimed_of(pod, container);
@@ -58,7 +76,7 @@ void measure(Distance& distance, const View& view, const PodView& pod, const Con
     const U spec = or_zero<U>(from.requests);
     const U aim = aimed.aim.of<U>().value_or(spec);
     const U gets = std::clamp(to.requests.of<U>().value_or(spec), std::min(spec, aim), std::max(spec, aim));
-    const U has = U::resource == Resource::cpu && is_followed(pod.record, container) ? gets : spec;
+    const U has = follows_well(view, pod, container, spec) ? gets : spec;
     distance.has.of<U>() += has;
     distance.gets.of<U>() += gets;
     if (gets != has) {

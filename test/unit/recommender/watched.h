@@ -22,7 +22,9 @@ inline Usage constant(std::optional<Millicores> cpu, std::optional<Bytes> memory
 inline double ratio(Bytes a, Bytes b) { return units_of(a) / units_of(b); }
 inline double ratio(Millicores a, Millicores b) { return units_of(a) / units_of(b); }
 
-inline Algorithm any_algorithm() { return GENERATE(Algorithm::classic, Algorithm::steady, Algorithm::adaptive); }
+inline Algorithm any_algorithm() {
+  return GENERATE(Algorithm::classic, Algorithm::steady, Algorithm::adaptive, Algorithm::lean);
+}
 
 inline Checkpoint as_upstream_wrote(Checkpoint checkpoint) {
   checkpoint.extras.reset();

@@ -196,12 +196,16 @@ TEST_CASE("a record reads back as it was written, with values of zero too") {
 
 TEST_CASE("what a record says of templates, trouble, scalers and boosts reads back") {
   const Sizes sizes{{"app", {.requests = {100_m, 1_Gi}}}};
-  const PodRecord pod{
-      .original = sizes, .from_webhook = true, .last_aims = {{"app", 100_m}}, .boosts = {{"app", 90s}, {"log", 0s}}};
+  const PodRecord pod{.original = sizes,
+                      .from_webhook = true,
+                      .last_aims = {{"app", 100_m}},
+                      .followed_memory = {{"app", 1_Gi}},
+                      .boosts = {{"app", 90s}, {"log", 0s}}};
   const WorkloadRecord workload{.troubles = {{"app", {.requests = {.cpu = noon}, .limits = {.memory = noon}}}},
                                 .templates = sizes,
                                 .raised = {{"app", {.size = sizes.at("app"), .until = noon}}},
-                                .scalers = {{"", {.cpu = Scaler::keda}}}};
+                                .scalers = {{"", {.cpu = Scaler::keda}}},
+                                .no_memory_following_until = noon};
   CHECK((decode_pod_record(encode(pod)).record == pod));
   CHECK((decode_workload_record(encode(workload)).record == workload));
   CHECK_FALSE(decode_pod_record(R"({"version":1,"original":{"app":{}}})").record.from_webhook);
@@ -309,6 +313,12 @@ TEST_CASE("the following annotation keeps its format") {
   CHECK(decode_following(text) == following);
   CHECK(decode_following(R"({"cpu":{"app":"250m"},"expires":"2026-03-02T12:00:00Z","version":2})") == none);
   CHECK(decode_following("{") == none);
+
+  const std::string with_memory =
+      R"({"expires":"2026-03-02T12:00:00Z","memory":{"app":"96Mi"},"memoryToStart":{"app":"1Gi"},"version":1})";
+  const Following both{.expires = noon, .memory = {{"app", 96_Mi}}, .memory_to_start = {{"app", 1_Gi}}};
+  CHECK(encode_following(both) == with_memory);
+  CHECK(decode_following(with_memory) == both);
 }
 
 }  // namespace

@@ -134,7 +134,7 @@ void Cluster::refuse(const Replica* replica) {
   hurt({Harm::Kind::refused, now, now, cause});
 }
 
-bool Cluster::admits(const Replica& replica) {
+bool Cluster::admits(Replica& replica) {
   const Pod& pod = replica.pod;
   bool was_guaranteed = true;
   for (std::size_t i = 0; i < pod.containers.size(); ++i) {

@@ -57,6 +57,7 @@ void Autoscaler::read_past() {
     const auto add = [&](Time since, Time at) {
       const Totals use = use_of(scenario, {release, i, since, since, scenario.replicas}, limits, at);
       pods.back().push_back({.at = at, .used = {use.cpu, use.memory}});
+      cluster_.note_seen(i, use.memory, at);
     };
     for (Time at = day_one - scenario.past; at < day_one; at += job ? job->period : 1h) {
       if (job) {
@@ -139,6 +140,12 @@ bool Autoscaler::observe() {
         history_.add_probe_kill(replica.pod, container.name, end->finished);
       }
     }
+    for (std::size_t i = 0; i < replica.processes.size(); ++i) {
+      if (const Container& container = replica.pod.containers[i]; container.status.evicted_at) {
+        history_.add_eviction(vpa_, container.name, replica.processes[i].evicted_using, *container.status.evicted_at);
+        killed = true;
+      }
+    }
     pods.push_back(&replica.pod);
   }
   history_.keep_only(pods);
@@ -158,6 +165,7 @@ void Autoscaler::take_samples() {
       const std::string& name = replica.pod.containers[i].name;
       history_.add_sample(vpa_, replica.pod, name, *sample);
       const Bytes used = *sample->used.memory;
+      cluster_.note_seen(i, used, now);
       const PodMemory* pod = find_in(before, replica.pod.uid);
       const RecentMemory* last = pod == nullptr ? nullptr : find_in(*pod, name);
       memory_[replica.pod.uid][name] = {.latest = used,

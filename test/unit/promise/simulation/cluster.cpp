@@ -18,7 +18,9 @@ Cluster::Cluster(const Scenario& drawn, std::vector<std::string>* story)
     : scenario(drawn),
       now(drawn.runs_first ? day_one - 1h : day_one),
       killed_at(drawn.programs.size()),
+      evicted_below_template(drawn.programs.size()),
       story_(story),
+      seen_(drawn.programs.size()),
       wake_(Time::max()),
       next_job_(day_one + 5min),
       neighbour_rolls_at_(day_one + 150min) {
@@ -63,6 +65,9 @@ void Cluster::step() {
     if (replica.live() && !replica.pod.node.empty()) {
       run_kubelet(replica);
     }
+  }
+  if (scenario.fleet.packed) {
+    std::ranges::for_each(nodes, [this](Node& node) { relieve_pressure(node); });
   }
   scale_nodes();
   for (Replica& replica : replicas) {

@@ -18,7 +18,7 @@ namespace snug::promise {
 
 /// What the promise is about.
 struct Harm {
-  enum class Kind : std::uint8_t { killed, throttled, refused, pending, preempts };
+  enum class Kind : std::uint8_t { killed, throttled, refused, pending, preempts, evicted };
   enum class Cause : std::uint8_t {
     need,         ///< The template's size would have fared no better.
     size,         ///< At its template's size, this very pod would have been spared at this very moment.
@@ -26,6 +26,7 @@ struct Harm {
     kill_raise,   ///< The quota or the room went to a memory limit that a kill had called for.
     past_growth,  ///< It went to pods that had grown while nobody needed it.
     first_try,    ///< A policy refused the size, which nothing could have told beforehand.
+    new_peak,     ///< The use was above any that had been seen when the request fell.
   };
 
   Kind kind{};
@@ -47,6 +48,7 @@ struct Tally {
   int resizes = 0;
   int restarts = 0;
   int evictions = 0;
+  int evictions_for_memory = 0;
   int disruptions_under_pdb = 0;
   int raised_limits = 0;
   int oom_kills = 0;
@@ -74,7 +76,9 @@ struct Process {
   State state = State::waiting;
   Time starts;
   int crashes = 0;
-  Time throttled_in;  ///< The last hour in which that was noted.
+  Time throttled_in;        ///< The last hour in which that was noted.
+  Bytes seen_when_lowered;  ///< The highest use in any pod, as it stood when snug last took memory from its request.
+  Bytes evicted_using;
 };
 
 struct Replica {
@@ -119,6 +123,9 @@ class Cluster {
   const Node* node_of(const Replica& replica) const;
   /// What the neighbour's next rollout will need.
   Resources neighbour_need() const;
+  /// The use that snug has been shown, in the last eight days.
+  void note_seen(std::size_t container, Bytes used, Time at);
+  Bytes highest_seen(std::size_t container) const;
 
   void tell(const auto& what) {
     if (story_ != nullptr) {
@@ -140,11 +147,12 @@ class Cluster {
   /// The mutating webhook, if there is one.
   std::function<void(Replica&)> webhook;
   /// Sees each size that a container is about to get. `from` is the one in force, and null for a new pod.
-  std::function<void(const Replica&, std::size_t container, const Resources* from, const Resources& to)> on_size;
+  std::function<void(Replica&, std::size_t container, const Resources* from, const Resources& to)> on_size;
 
   std::vector<Harm> harms;
   std::vector<Breach> breaches;
-  std::vector<Bytes> killed_at;  ///< By container: the highest limit that a kill hit.
+  std::vector<Bytes> killed_at;                             ///< By container: the highest limit that a kill hit.
+  std::vector<std::optional<Time>> evicted_below_template;  ///< By container: the first time, for memory.
   Tally tally;
 
  private:
@@ -175,7 +183,7 @@ class Cluster {
 
   // The API server.
   Pod& edit(Replica& replica);
-  bool admits(const Replica& replica);
+  bool admits(Replica& replica);
   bool policy_allows(const Pod& pod) const;
   void refuse_by_policy();
   Resources charge_of(const Replica& replica, Sized sized) const;
@@ -201,7 +209,14 @@ class Cluster {
   void strike_spikes();
   void hurt(const Harm& harm);
 
+  // A node that runs out of memory.
+  Bytes memory_needed(const Replica& replica, std::size_t container) const;
+  Bytes need_above_request(const Replica& replica, Sized sized) const;
+  void relieve_pressure(Node& node);
+  void evict_for_memory(Replica& replica, bool template_suffices);
+
   std::vector<std::string>* story_;
+  std::vector<std::vector<Bytes>> seen_;  ///< By container, for each hour from `longest_past` before day one.
   Time wake_;
   Time hour_;  ///< The last one that has begun.
   std::size_t released_ = 0;

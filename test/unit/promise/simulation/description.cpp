@@ -30,8 +30,9 @@ std::string in_words(const Program& program) {
 }
 
 std::string fleet_in_words(const Fleet& fleet) {
-  return fmt::format("{} nodes of {}, each with a tenant of {}; priority {}; a new node takes {} s\n", fleet.nodes,
-                     in_words(fleet.node), in_words(fleet.tenant), fleet.priority, fleet.node_takes / 1s);
+  return fmt::format("{}{} nodes of {}, each with a tenant of {}; priority {}; a new node takes {} s\n", fleet.nodes,
+                     fleet.packed ? " packed" : "", in_words(fleet.node), in_words(fleet.tenant), fleet.priority,
+                     fleet.node_takes / 1s);
 }
 
 std::string constraints_in_words(const Scenario& scenario) {

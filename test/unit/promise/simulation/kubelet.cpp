@@ -6,7 +6,7 @@
 #include "model/sizes.h"
 #include "test/unit/promise/simulation/cluster.h"
 
-/// The kubelet and the kernel. A node has CPU and memory to spare, so only a limit hurts.
+/// The kubelet and the kernel. Here only a limit hurts; pressure.cpp has the node's own shortage.
 namespace snug::promise {
 namespace {
 

@@ -327,6 +327,39 @@ Scenario draw_scenario(std::uint64_t seed) {
     const Time backup = draw_time(dice, scenario, 0s);
     scenario.restore = {backup, backup + draw_hours(dice, 0, 6) + 30min, dice.one_of<Duration>({0s, 2min, 3h})};
   }
+  // A restore loses samples, after which there is no telling what snug has seen.
+  scenario.fleet.packed = dice.percent(25) && !scenario.restore;
+  return scenario;
+}
+
+Scenario draw_repeated_week(std::uint64_t seed) {
+  constexpr int week = 7 * 24;
+  Dice dice(seed);
+  Scenario scenario{.mode = dice.one_of({UpdateMode::in_place, UpdateMode::in_place_or_recreate}),
+                    .end = day_one + week * 1h,
+                    .past = longest_past,
+                    .replicas = dice.one_of({1, 2, 3})};
+  const int count = dice.one_of({1, 1, 2});
+  Release& release = scenario.releases.emplace_back();
+  for (int i = 0; i < count; ++i) {
+    const Resources& size = release.written.emplace_back(draw_size(dice, Shape::memory_limited));
+    release.needs.push_back(
+        {percent_of(*size.requests.cpu, 30), percent_of(*size.requests.memory, dice.between(10, 95))});
+    scenario.programs.push_back(
+        {.container = {.name = i == 0 ? "app" : "log"}, .memory_swing = dice.one_of({0, 20, 60, 90})});
+  }
+  draw_loads(dice, scenario);
+  // Half of them are at their busiest only for a weekly job of one to three hours.
+  if (dice.percent(50)) {
+    const int other_hours = dice.between(40, 85);
+    std::ranges::for_each(scenario.loads, [&](int& load) { load = std::max(load * other_hours / 100, 1); });
+    std::fill_n(scenario.loads.begin() + dice.between(0, week - 3), dice.between(1, 3), 100);
+  }
+  for (std::size_t hour = week; hour < scenario.loads.size(); ++hour) {
+    scenario.loads[hour] = scenario.loads[hour - week];
+  }
+  draw_fleet(dice, scenario);
+  scenario.fleet.packed = true;
   return scenario;
 }
 

@@ -72,6 +72,7 @@ struct Fleet {
   Totals tenant;  ///< One on each node, of priority 0.
   int priority = 0;
   Duration node_takes{};  ///< For a node autoscaler to add one; zero without an autoscaler.
+  bool packed = false;    ///< Neighbours take the memory that is not requested, and peak together with the workload.
 };
 
 /// A policy engine. Every template passes it.
@@ -115,6 +116,9 @@ struct Scenario {
 };
 
 Scenario draw_scenario(std::uint64_t seed);
+
+/// A week on packed nodes that is just like the one before it, for a workload whose template requests enough.
+Scenario draw_repeated_week(std::uint64_t seed);
 
 /// A container's template: as written, with the LimitRange's defaults.
 Resources template_size(const Scenario& scenario, const Release& release, std::size_t container);

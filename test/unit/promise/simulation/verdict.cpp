@@ -4,6 +4,7 @@
 #include <array>
 
 #include "model/sizes.h"
+#include "recommender/estimate.h"
 #include "test/unit/promise/simulation/autoscaler.h"
 
 /// How the two runs are compared.
@@ -30,7 +31,7 @@ namespace {
 constexpr Duration min_history = 24h;
 
 std::string name_of(Harm::Kind kind) {
-  return std::array{"killed", "throttled", "refused", "left Pending", "a tenant is preempted"}.at(
+  return std::array{"killed", "throttled", "refused", "left Pending", "a tenant is preempted", "evicted for memory"}.at(
       static_cast<std::size_t>(kind));
 }
 
@@ -55,8 +56,18 @@ Bytes most_memory(const Cluster& cluster, std::size_t container) {
   return percent_of(base, 150);
 }
 
-void check_size(Cluster& cluster, const Replica& replica, std::size_t container, const Resources* from,
-                const Resources& to) {
+/// For a memory request that goes below what the container had, or a new pod's that is below the template's.
+void check_lowered_request(Cluster& cluster, Replica& replica, std::size_t container, Bytes request, Bytes original) {
+  constexpr Duration time_to_see_eviction = 1min;
+  replica.processes[container].seen_when_lowered = cluster.highest_seen(container);
+  const std::optional<Time> evicted = cluster.evicted_below_template[container];
+  if (evicted && cluster.now > *evicted + time_to_see_eviction && cluster.now < *evicted + 8 * 24h &&
+      request < original && !cluster.scenario.quota) {
+    cluster.breach("a memory request falls below the template's after an eviction");
+  }
+}
+
+void check_size(Cluster& cluster, Replica& replica, std::size_t container, const Resources* from, const Resources& to) {
   const Resources original = cluster.template_size_of(replica, container);
   if (exceeds({.limits = original.limits}, to)) {
     cluster.breach("a limit is below the template's");
@@ -71,6 +82,9 @@ void check_size(Cluster& cluster, const Replica& replica, std::size_t container,
   if (cluster.now < day_one - cluster.scenario.past + min_history &&
       exceeds(from != nullptr && !gives_back ? *from : original, to)) {
     cluster.breach("something falls while the container is young");
+  }
+  if (cluster.scenario.fleet.packed && to.requests.memory < (from != nullptr ? *from : original).requests.memory) {
+    check_lowered_request(cluster, replica, container, *to.requests.memory, *original.requests.memory);
   }
   cluster.tally.raised_limits += exceeds({.limits = to.limits}, original) ? 1 : 0;
 }
@@ -110,7 +124,8 @@ std::vector<Breach> breaches_in(const Cluster& with, const Cluster& without) {
   return breaches;
 }
 
-bool saves_in_the_end(const Cluster& cluster) {
+/// Of the template's requests.
+PerResource<double> shares_requested(const Cluster& cluster) {
   Resources has;
   Resources original;
   for (const Replica& replica : cluster.replicas) {
@@ -119,8 +134,13 @@ bool saves_in_the_end(const Cluster& cluster) {
       original = sum(original, cluster.template_size_of(replica, i));
     }
   }
-  return !cluster.replicas.empty() && (has.requests.cpu <= percent_of(*original.requests.cpu, 70) ||
-                                       has.requests.memory <= percent_of(*original.requests.memory, 70));
+  PerResource<double> shares{1, 1};
+  for_each_resource([&]<Unit U>(U) {
+    if (!cluster.replicas.empty()) {
+      shares.of<U>() = units_of(*has.requests.of<U>()) / units_of(*original.requests.of<U>());
+    }
+  });
+  return shares;
 }
 
 std::vector<Feature> features_of(const Scenario& scenario) {
@@ -155,6 +175,7 @@ std::vector<Feature> features_of(const Scenario& scenario) {
       {"a policy", scenario.policy.has_value()},
       {"a restore", scenario.restore && scenario.restore->at < scenario.end},
       {"a priority above the tenants'", scenario.fleet.priority > 0},
+      {"packed nodes", scenario.fleet.packed},
       {"a weekly load", scenario.weekly},
       {"a spike", !scenario.spikes.empty()},
       {"a leak", any_program([](const Program& each) { return each.leak > 0_B; })},
@@ -175,6 +196,8 @@ std::vector<Feature> events_in(const Cluster& with, const Cluster& without) {
       {"no room after a kill's raise", excused(Harm::Cause::kill_raise)},
       {"no room after past growth", excused(Harm::Cause::past_growth)},
       {"no room after past growth, for over an hour", with.tally.kept_out_for_long},
+      {"an eviction for memory at a new peak", excused(Harm::Cause::new_peak)},
+      {"an eviction for memory without snug", suffers(Harm::Kind::evicted)},
       {"a resize", with.tally.resizes > 0},
       {"a restart for a resize", with.tally.restarts > 0},
       {"an eviction", with.tally.evictions > 0},
@@ -201,19 +224,19 @@ std::string last_lines(const std::vector<std::string>& lines, std::size_t most) 
 
 }  // namespace
 
-Judgement judge_history(std::uint64_t seed, const Settings& flags) {
-  const Scenario scenario = draw_scenario(seed);
+Judgement judge_history(const Scenario& scenario, const Settings& flags) {
   Cluster without(scenario, nullptr);
   Cluster with(scenario, nullptr);
   run_until(scenario.end, without, nullptr);
   run_with_snug(scenario.end, with, flags);
-  Judgement judgement{breaches_in(with, without), features_of(scenario), saves_in_the_end(with)};
+  const PerResource<double> shares = shares_requested(with);
+  Judgement judgement{breaches_in(with, without), features_of(scenario), std::min(shares.cpu, shares.memory) <= 0.7,
+                      with.tally.evictions_for_memory, shares.memory};
   std::ranges::copy(events_in(with, without), std::back_inserter(judgement.features));
   return judgement;
 }
 
-std::string story_of(std::uint64_t seed, const Settings& flags, Time until) {
-  const Scenario scenario = draw_scenario(seed);
+std::string story_of(const Scenario& scenario, const Settings& flags, Time until) {
   std::vector<std::string> lines_without;
   std::vector<std::string> lines_with;
   Cluster without(scenario, &lines_without);
