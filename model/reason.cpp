@@ -13,8 +13,8 @@ constexpr auto reasons = std::to_array<ReasonText>({
     {Reason::requests_only, "RequestsOnly", "Under `RequestsOnly` the limit stays, and the request cannot pass it.",
      "Raise the limit, or use `RequestsAndLimits`."},
     {Reason::hpa_conflict, "HPAConflict", "An HPA scales on this resource's utilisation.",
-     "To free what the pods do not need, lower the HPA's `minReplicas`, give it an `AverageValue` target, or lower the "
-     "template's request."},
+     "To free what the pods do not need, use the algorithm `lean`, lower the HPA's `minReplicas`, give it an "
+     "`AverageValue` target, or lower the template's request."},
     {Reason::limit_range, "LimitRange", "A LimitRange bounds the size.", "Widen the LimitRange."},
     {Reason::quota, "Quota", "A ResourceQuota has no room for the growth.", "Raise the quota."},
     {Reason::node_size, "NodeSize", "No node that the pod may run on is large enough.",

@@ -171,7 +171,8 @@ void Adviser::follow_cpu(const ContainerHistory& container, const Bounds& bounds
   const Load load = container.load_now();
   if (is_known(load) && !is_stale(container.facts().last_cpu) && !bounds.whole_cores()) {
     const Millicores request = following_request(load, standing(&Following::cpu, container), may_lower());
-    following_.cpu.emplace(container.name(), bounds.bounded(std::max(request, cpu_for_left_out(container.facts().nodes))));
+    following_.cpu.emplace(container.name(),
+                           bounds.bounded(std::max(request, cpu_for_left_out(container.facts().nodes))));
   }
 }
 

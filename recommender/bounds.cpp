@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/sizes.h"
+
 namespace snug {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "recommender/memory_request.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "model/sizes.h"
 

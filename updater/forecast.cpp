@@ -27,6 +27,7 @@ ContainerForecast forecast_for(const Container& container, const Resources& size
                            .from_template = template_of(container, terms).size,
                            .in_force = resources_in_force(container),
                            .size = size,
+                           .on_heavy_node = own_size_of(terms.vpa, terms.pod, container.name) != OwnSize{},
                            .needed = size.requests};
   if (!is_sized(container, terms.vpa, terms.pod_template)) {
     return result;
@@ -57,8 +58,9 @@ PodForecast forecast_for(const planning::View& view, const planning::PodView& po
   result.in_place = in_place;
   for (ContainerForecast& each : result.containers) {
     const planning::Aimed& aimed = aimed_of(pod, *find_container(pod.pod, each.name));
-    each.follows_load = in_place && aimed.following;
-    const Amounts wanted{each.follows_load ? aimed.following : aimed.aim.cpu, aimed.aim.memory};
+    each.follows_use = {.cpu = in_place && aimed.following,
+                        .memory = in_place && aimed.aim.memory < aimed.resting.memory};
+    const Amounts wanted{each.follows_use.cpu ? aimed.following : aimed.aim.cpu, aimed.aim.memory};
     for_each_resource([&]<Unit U>(U) {
       if (const auto request = each.size.requests.of<U>();
           wanted.of<U>() > request && noticeable(request, wanted.of<U>())) {

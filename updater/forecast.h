@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,7 +16,8 @@ struct ContainerForecast {
   Resources from_template;
   Resources in_force;
   Resources size;
-  bool follows_load = false;
+  PerResource<bool> follows_use;
+  bool on_heavy_node = false;
   /// The requests of `size`. But the aim where a request cannot grow to that, and the target where `kept_by` keeps a
   /// request above it.
   Amounts needed;
@@ -27,6 +29,8 @@ struct PodForecast {
   /// Else the sizes are those of its replacement.
   bool in_place = false;
   std::vector<ContainerForecast> containers;  ///< Without init containers.
+
+  bool on_heavy_node() const { return std::ranges::any_of(containers, &ContainerForecast::on_heavy_node); }
 };
 
 /// For each live pod: the size at which the updater would leave it, or where that resizes nothing, the size that

@@ -37,13 +37,18 @@ Value of_way(const Way<U>& way) {
        {"lowerBound", way.lower_bound},
        {"upperBound", way.upper_bound},
        {"targetOnceOn", way.target_once_on},
-       {"following", way.follows_load ? Value(way.forecast_request) : Value()},
+       {"following", way.follows_use ? Value(way.forecast_request) : Value()},
        {"cuts", of_reasons(way.cuts)},
        {"request", way.request},
        {"limit", way.limit},
        {"limitRule", way.limit_rule},
        {"template", Value::object({{"request", way.template_request}, {"limit", way.template_limit}})},
        {"forecast", Value::object({{"request", way.forecast_request}, {"limit", way.forecast_limit}})}});
+}
+
+Value of_heavy_node(const std::pair<const std::string, OwnSize>& node) {
+  const auto& [name, own] = node;
+  return Value::object({{"node", name}, {"target", own.target}, {"memoryPeakBytes", own.memory_peak}});
 }
 
 Value of_container(const ContainerStory& story) {
@@ -55,7 +60,8 @@ Value of_container(const ContainerStory& story) {
                         {"lastSample", history.last_sample},
                         {"lastKill", history.last_kill},
                         {"cpuMillicores", of_way(story.ways.cpu)},
-                        {"memoryBytes", of_way(story.ways.memory)}});
+                        {"memoryBytes", of_way(story.ways.memory)},
+                        {"heavyNodes", Value::list(story.heavy_nodes, of_heavy_node)}});
 }
 
 Value of_pod(const PodOutlook& pod) {

@@ -9,6 +9,7 @@
 #include "cluster/cache/lookup.h"
 #include "controller/loops/workload_view.h"
 #include "model/left_alone.h"
+#include "model/own_size.h"
 #include "model/sizes.h"
 #include "updater/plan.h"
 
@@ -79,7 +80,7 @@ void add_forecast(Way<U>& way, const Forecast& forecast, const std::string& name
   const ContainerForecast& newest = *container_in(*forecast.newest(), name);
   way.forecast_request = newest.size.requests.of<U>();
   way.forecast_limit = newest.size.limits.of<U>();
-  way.follows_load = U::resource == Resource::cpu && newest.follows_load;
+  way.follows_use = newest.follows_use.of<U>();
 }
 
 template <Unit U>
@@ -136,6 +137,7 @@ void explain_containers(const Snapshot& snapshot, const Vpa& vpa, const Forecast
       story.history = *evidence;
     }
     story.young = is_young(vpa, story.name);
+    story.heavy_nodes = own_sizes_of(vpa, story.name);
     story.ways = {way_of<Millicores>(facts, story.name), way_of<Bytes>(facts, story.name)};
   }
   std::ranges::copy_if(forecast.cuts, std::back_inserter(explanation.cuts),

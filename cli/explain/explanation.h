@@ -29,7 +29,7 @@ struct Way {
   std::string_view limit_rule;        ///< Or `RequestsOnly`, which outranks it.
   std::optional<U> forecast_request;  ///< Of the newest pod, or with none of the next.
   std::optional<U> forecast_limit;
-  bool follows_load = false;
+  bool follows_use = false;
 };
 
 struct ContainerStory {
@@ -39,6 +39,7 @@ struct ContainerStory {
   bool in_place = false;  ///< The forecast is for a running pod.
   std::optional<ContainerEvidence> history;
   PerResource<Way<Millicores>, Way<Bytes>> ways;
+  ByName<OwnSize> heavy_nodes;
 };
 
 struct PodOutlook {

@@ -74,7 +74,7 @@ void add_sizes(const Way<U>& way, const ContainerStory& story, std::vector<Row>&
   if (story.in_place) {
     rows.push_back(step<U>("forecast", way.forecast_request,
                            fmt::format("for a running pod, {}{}", with_limit(way.forecast_limit),
-                                       way.follows_load ? ", while the load stays as it is" : ""),
+                                       way.follows_use ? ", while its use stays as it is" : ""),
                            Style::good));
   }
 }

@@ -111,6 +111,21 @@ void show_header(const Explanation& explanation, Screen& screen) {
   }
 }
 
+void show_heavy_nodes(const ByName<OwnSize>& nodes, Screen& screen) {
+  if (nodes.empty()) {
+    return;
+  }
+  screen.paragraph("On these heavy nodes it has targets of its own:", 2);
+  std::vector<Row> rows;
+  for (const auto& [name, own] : nodes) {
+    rows.push_back({{name},
+                    {"cpu " + readable(own.target.cpu)},
+                    {"memory " + readable(own.target.memory)},
+                    {own.memory_peak ? "from a peak of " + readable(own.memory_peak) : ""}});
+  }
+  screen.table(rows, 4);
+}
+
 void show_container(const ContainerStory& story, const Vpa& vpa, Time now, Screen& screen) {
   heading("Container " + story.name, screen);
   if (!story.left_alone.empty()) {
@@ -130,6 +145,7 @@ void show_container(const ContainerStory& story, const Vpa& vpa, Time now, Scree
     screen.paragraph("Young: its history is too short for anything to fall. Increases go ahead.", 2);
   }
   screen.table(steps_of(story, vpa), 2);
+  show_heavy_nodes(story.heavy_nodes, screen);
 }
 
 std::string_view phrase_of(const Action& action) {

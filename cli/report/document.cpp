@@ -38,6 +38,11 @@ Value of_container(const ContainerSize& container) {
                         {"target", container.target}});
 }
 
+Value of_heavy_node(const OnHeavyNode& heavy) {
+  return Value::object(
+      {{"node", heavy.node}, {"container", heavy.container}, {"size", heavy.size}, {"forecast", heavy.forecast}});
+}
+
 Value of_kept(const std::pair<const Reason, Totals>& kept) {
   return Value::object(
       {{"reason", text_of(kept.first).name}, {"waste", kept.second}, {"fix", how_to_free(kept.first)}});
@@ -66,7 +71,8 @@ Value of_entry(const Entry& entry, const Prices& prices) {
                        {"kept", Value::list(entry.kept, of_kept)},
                        {"run", entry.run ? with_figures({}, *entry.run, prices) : Value()},
                        {"messages", Value::list(entry.messages, std::identity{})},
-                       {"containers", Value::list(entry.containers, of_container)}},
+                       {"containers", Value::list(entry.containers, of_container)},
+                       {"heavyNodes", Value::list(entry.heavy_nodes, of_heavy_node)}},
                       entry.figures, prices);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/output/text.h"
+#include "model/own_size.h"
 #include "recommender/estimate.h"
 
 namespace snug::report {
@@ -111,6 +112,9 @@ struct Tally {
       add_use(each, used.memory, shares_peak ? last_peak(or_default(weeks, container.name), snapshot.now) : 0_B);
       entry.risk.kills += was_killed(container, snapshot.now - risk_window) ? 1 : 0;
       entry.risk.lacks_request |= !each.in_force.requests.memory && !pod.pod_resources.requests.memory;
+      if (each.on_heavy_node) {
+        entry.heavy_nodes.push_back({std::string(node_of(pod)), each.name, each.in_force, each.size});
+      }
       if (newest) {
         each.from_template = forecast != nullptr ? from_template : each.from_template;
         show(each);
@@ -123,10 +127,14 @@ struct Tally {
     for (const PodForecast& each : forecast.pods) {
       by_pod[each.pod] = &each;
     }
-    const Pod* newest = *std::ranges::max_element(pods, {}, &Pod::created);
+    const Pod* newest = *std::ranges::max_element(pods, {}, [&](const Pod* pod) {
+      const PodForecast* its = or_default(by_pod, pod);
+      return std::pair(its == nullptr || !its->on_heavy_node(), pod->created);
+    });
     for (const Pod* pod : pods) {
       add(*pod, or_default(by_pod, pod), pod == newest);
     }
+    std::ranges::stable_sort(entry.heavy_nodes, {}, &OnHeavyNode::node);
     for_each_resource([&]<Unit U>(U) {
       entry.figures.freed.of<U>() = entry.figures.from_template.of<U>() - entry.figures.requested.of<U>();
     });

@@ -39,7 +39,7 @@ struct Risk {
 /// Worst first. Empty if there is no risk.
 std::vector<std::string> describe(const Risk& risk);
 
-/// One container of the newest pod, or with no pod, of the next.
+/// One container of the newest ordinary pod, or with no pod, of the next.
 struct ContainerSize {
   std::string name;
   Resources size;
@@ -47,6 +47,14 @@ struct ContainerSize {
   Resources forecast;
   Amounts target;
   Week usage;
+};
+
+/// One container of a DaemonSet's pod that has a size of its own.
+struct OnHeavyNode {
+  std::string node;
+  std::string container;
+  Resources size;
+  Resources forecast;
 };
 
 /// One workload's line in the report.
@@ -63,6 +71,7 @@ struct Entry {
   std::optional<Readiness> readiness;  ///< In mode Off, or with a target but no VPA.
   Risk risk;
   std::vector<ContainerSize> containers;
+  std::vector<OnHeavyNode> heavy_nodes;
   std::vector<std::string> messages;  ///< What the VPA's conditions say.
 
   /// For its row.

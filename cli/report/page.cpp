@@ -84,6 +84,12 @@ std::string details_of(const Entry& entry, std::size_t columns, const inspect::S
     html += fmt::format("<p>The forecast leaves {} of the waste. {} {}</p>", describe(waste),
                         escaped(text_of(reason).meaning), escaped(how_to_free(reason)));
   }
+  for (const OnHeavyNode& heavy : entry.heavy_nodes) {
+    html += fmt::format("<p>On the heavy node {}, {} has its own size. Its forecast is cpu {} and memory {}.</p>",
+                        escaped(heavy.node), escaped(heavy.container),
+                        output::request_and_limit<Millicores>(heavy.forecast),
+                        output::request_and_limit<Bytes>(heavy.forecast));
+  }
   html += plots_of(entry, inspect::or_default(snapshot.past_sizes, owner_key(entry.ns, entry.workload)), snapshot.now);
   return html +
          (entry.figures.pods == 0 && !entry.containers.empty()

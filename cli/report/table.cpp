@@ -84,6 +84,22 @@ std::vector<Row> container_rows(const Report& report, bool wide) {
   return rows;
 }
 
+std::vector<Row> heavy_node_rows(const Report& report) {
+  std::vector<Row> rows{{{}, {}, {}, {}, title("cpu"), {}, title("memory")},
+                        {title("namespace"), title("own size"), title("heavy node"), title("container"), title("now"),
+                         title("forecast"), title("now"), title("forecast")}};
+  for (const Entry& entry : report.entries) {
+    for (const OnHeavyNode& heavy : entry.heavy_nodes) {
+      Row& row = rows.emplace_back(Row{{entry.ns}, {name_of(entry)}, {heavy.node}, {heavy.container}});
+      for_each_resource([&]<Unit U>(U) {
+        row.push_back({output::request_and_limit<U>(heavy.size)});
+        row.push_back({output::request_and_limit<U>(heavy.forecast)});
+      });
+    }
+  }
+  return rows;
+}
+
 /// Youth passes by itself, and the table of containers tells of it.
 std::vector<Row> kept_rows(const Report& report, std::set<Reason>& reasons) {
   std::vector<Row> rows{
@@ -143,6 +159,9 @@ std::string as_table(const Report& report, const inspect::Snapshot& snapshot, bo
   const bool one_namespace = !snapshot.ns.empty();
   show(workload_rows(report, columns, wide), one_namespace);
   if (std::vector<Row> rows = container_rows(report, wide); rows.size() > 2) {
+    show(std::move(rows), one_namespace);
+  }
+  if (std::vector<Row> rows = heavy_node_rows(report); rows.size() > 2) {
     show(std::move(rows), one_namespace);
   }
   std::set<Reason> reasons;

@@ -43,7 +43,8 @@ std::optional<Pod> first_pod_of(const Cache& cache, const Vpa& vpa) {
 }  // namespace
 
 const PodForecast* Forecast::newest() const {
-  const auto found = std::ranges::max_element(pods, {}, [](const PodForecast& each) { return each.pod->created; });
+  const auto found = std::ranges::max_element(
+      pods, {}, [](const PodForecast& each) { return std::pair(!each.on_heavy_node(), each.pod->created); });
   if (found != pods.end()) {
     return &*found;
   }

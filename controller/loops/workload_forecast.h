@@ -16,7 +16,7 @@ struct Forecast {
   std::optional<PodForecast> next;
   std::vector<Cut> cuts;  ///< Those of `next`.
 
-  /// The newest of `pods`, else `next`, else null.
+  /// The newest of `pods`, on an ordinary node if there is one; else `next`, else null.
   const PodForecast* newest() const;
 };
 

@@ -4,6 +4,7 @@ from support.handles import Size
 from support.history import A_WEEK, give_history
 from support.manifests import container
 from support.quantity import Gi, Mi
+from support.reader import Reader
 from support.updating import QUICK_ROUNDS
 from support.waiting import consistently, eventually
 from support.webhook import admitting
@@ -13,7 +14,7 @@ def on(workload, node):
     return next((pod for pod in workload.pods() if pod["spec"].get("nodeName") == node and pod.ready), None)
 
 
-def test_the_replacement_of_a_heavy_pod_starts_at_its_nodes_size_even_after_a_restart_of_snug(ns, snug):
+def test_the_replacement_of_a_heavy_pod_starts_at_its_nodes_size_even_after_a_restart_of_snug(ns, snug, tmp_path):
     nodes = [ns.node().name for _ in range(20)]
     for node in nodes:
         ns.behave(node, memory="150Mi", pod_cgroup_fault=False)
@@ -43,3 +44,15 @@ def test_the_replacement_of_a_heavy_pod_starts_at_its_nodes_size_even_after_a_re
     consistently(lambda: on(agent, nodes[0]).restarts() == 0 and on(agent, nodes[0]).size().memory > Gi, seconds=4)
     assert ordinary_pods_are_small()
     assert {on(agent, node).size().memory_limit for node in nodes[2:]} == {1000 * Mi}
+
+    reader = Reader(ns, tmp_path)
+    [explained] = reader.json("explain", "agent")["items"]
+    [reported] = reader.json("report")["items"]
+    own = explained["containers"][0]["heavyNodes"]
+    assert [each["node"] for each in own] == [each["node"] for each in reported["heavyNodes"]] == sorted(nodes[:2])
+    assert all(each["target"]["memoryBytes"] > Gi for each in own)
+    assert all(each["forecast"]["requests"]["memoryBytes"] > Gi for each in reported["heavyNodes"])
+    assert explained["containers"][0]["memoryBytes"]["request"] <= 250 * Mi
+    assert reported["containers"][0]["requests"]["memoryBytes"] <= 250 * Mi
+    for output in (reader.run("explain", "agent"), reader.run("report"), reader.run("report", "-o=html")):
+        assert nodes[0] in output.stdout and "heavy node" in output.stdout.lower()
