@@ -134,7 +134,8 @@ struct Tally {
     for (const Pod* pod : pods) {
       add(*pod, or_default(by_pod, pod), pod == newest);
     }
-    std::ranges::stable_sort(entry.heavy_nodes, {}, &OnHeavyNode::node);
+    std::ranges::sort(entry.heavy_nodes, {},
+                      [](const OnHeavyNode& each) { return std::tie(each.node, each.container); });
     for_each_resource([&]<Unit U>(U) {
       entry.figures.freed.of<U>() = entry.figures.from_template.of<U>() - entry.figures.requested.of<U>();
     });
