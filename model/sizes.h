@@ -39,19 +39,23 @@ const Resources& size_of(const Sizes& sizes, std::string_view container);
 /// The least request of a container that snug sizes by its use instead of its target.
 inline constexpr Totals least_below_target{10_m, 32_Mi};
 
+/// A node's room is counted in bytes, so this much memory matters however large the container is.
+inline constexpr Totals always_noticeable{Millicores::max(), 64_Mi};
+
 /// The least amount that is a noticeable rise from `from`.
 template <Unit U>
 U least_rise(U from) {
-  return scale_up(from, 102, 100);
+  return from + std::min(scale_up(from, 102, 100) - from, always_noticeable.of<U>());
 }
 
-/// Whether a step is large enough to take even when it is free: 2% up or 5% down.
+/// Whether a step is large enough to take even when it is free: 2% up, 5% down, or `always_noticeable`.
 template <Unit U>
 bool noticeable(std::optional<U> from, std::optional<U> to) {
   if (!to || from == to) {
     return false;
   }
-  return !from || *to >= least_rise(*from) || *to <= scale_down(*from, 95, 100);
+  return !from || *to >= least_rise(*from) || *to <= scale_down(*from, 95, 100) ||
+         *from - *to >= always_noticeable.of<U>();
 }
 bool noticeable(const Resources& from, const Resources& to);
 

@@ -1,7 +1,6 @@
 #include "recommender/memory_request.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "model/sizes.h"
 
@@ -9,30 +8,19 @@ namespace snug {
 namespace {
 
 /// The margin goes on the usual use, which is what creeps up, and not on a spike that may be a week old.
-double knob(const char* n, double d) {
-  const char* v = std::getenv(n);
-  return v ? std::atof(v) : d;
-}
-const double usual_margin = knob("UM", 1.025);
-const double usual_cap = knob("UC", 1.0);
-const int win = static_cast<int>(knob("WIN", 192));
+constexpr double usual_margin = 1.035;
 constexpr Duration least_memory_history = std::chrono::hours(1);
 
 }  // namespace
 
 std::optional<Bytes> memory_to_cover(const ContainerHistory& container, Algorithm algorithm, bool stale, Time now) {
   const CheckpointExtras& facts = container.facts();
-  Bytes peak = container.memory_peak();
-  if (win < 192 && std::ssize(facts.week.memory_peaks) > win) {
-    peak = std::max({truncated<Bytes>(from_log(
-                         *std::max_element(facts.week.memory_peaks.end() - win, facts.week.memory_peaks.end()))),
-                     facts.week.memory_peak.value_or(0_B), facts.needs.killed_at});
-  }
+  const Bytes peak = container.memory_peak();
   const std::optional<Bytes> usual = usual_use(facts.usual_memory);
   if (!usual || std::max(facts.peaks.sampled.memory, span_of(facts.peaks.runs)) < least_memory_history) {
     return std::nullopt;
   }
-  const Bytes with_margin = scaled(std::min(scaled(*usual, usual_cap), peak), usual_margin);
+  const Bytes with_margin = scaled(std::min(*usual, peak), usual_margin);
   // `lean` bets that a rise is seen, that the neighbours have room for it, and that an eviction loses no work.
   const bool evicted = facts.last_eviction > Time{} && now < facts.last_eviction + Peaks::length;
   const bool bets = algorithm == Algorithm::lean && !stale && !evicted && !container.is_of_job();

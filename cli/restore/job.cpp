@@ -41,8 +41,9 @@ bool Job::has_given_up(const std::string& uid) const {
 }
 
 /// Whoever runs the command again may have mended what was in the way, so earlier refusals do not count.
-Pod Job::as_planned(Pod pod) const {
-  std::erase_if(pod.record.refusals, [&](const Refusal& each) { return each.at < setting_.started; });
+Pod Job::as_planned(Pod pod) {
+  const auto& earlier = earlier_refusals_.try_emplace(pod.uid, pod.record.refusals).first->second;
+  std::erase_if(pod.record.refusals, [&](const Refusal& each) { return std::ranges::count(earlier, each) > 0; });
   pod.record.failures.reset();
   if (const Failures* failures = find_in(failures_, pod.uid)) {
     pod.record.failures = *failures;

@@ -38,7 +38,7 @@ class Job {
  private:
   /// False while someone else is about to resize one of the pods.
   bool plan_again();
-  Pod as_planned(Pod pod) const;
+  Pod as_planned(Pod pod);
   bool has_given_up(const std::string& uid) const;
 
   const Setting& setting_;
@@ -46,7 +46,8 @@ class Job {
   Vpa vpa_;
   RestorePlan latest_;
   std::vector<BelowTemplate> at_start_;
-  ByName<Failures> failures_;  ///< By UID. The pod's record cannot tell of a failure to write it.
+  ByName<Failures> failures_;                      ///< By UID. The pod's record cannot tell of a failure to write it.
+  ByName<std::vector<Refusal>> earlier_refusals_;  ///< By UID: what each pod had when it was first seen.
   Time progressed_;
   bool over_ = false;
 };

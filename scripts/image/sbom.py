@@ -10,11 +10,13 @@ from urllib.parse import quote
 from image import debian
 from image.oci import timestamp
 
+_PUBLIC_DOMAIN = "LicenseRef-public-domain"
 # The licence of the part that snug uses, by source package less its version. Debian's copyright files also cover
 # build scripts and tests, and are not all machine-readable.
 _LICENCES = {
     "boost": "BSL-1.0",
     "ca-certificates": "MPL-2.0",
+    "cctz": "Apache-2.0",
     "cli": "BSD-3-Clause",
     "fmtlib": "MIT",
     "gcc": "GPL-3.0-or-later WITH GCC-exception-3.1",
@@ -24,6 +26,7 @@ _LICENCES = {
     "prometheus-cpp": "MIT",
     "simdjson": "Apache-2.0",
     "spdlog": "MIT",
+    "tzdata": _PUBLIC_DOMAIN,
     "yaml-cpp": "MIT",
     "zlib": "Zlib",
 }
@@ -49,6 +52,7 @@ def document(
         "documentNamespace": uuid.uuid5(uuid.NAMESPACE_URL, json.dumps([packages, created])).urn,
         "creationInfo": {"created": timestamp(created), "creators": [f"Tool: snug-image-{version}"]},
         "packages": packages,
+        "hasExtractedLicensingInfos": [{"licenseId": _PUBLIC_DOMAIN, "extractedText": "In the public domain."}],
         "relationships": [
             _relationship("SPDXRef-DOCUMENT", "DESCRIBES", _SNUG),
             *(_relationship(_SNUG, "DEPENDS_ON", _identifier(package)) for package in sorted(shipped)),

@@ -15,7 +15,7 @@ from support.prometheus import Gauge, backfilled_prometheus
 from support.quantity import Gi, Mi
 from support.reader import Reader
 from support.snug import Snug
-from support.updating import QUICK_ROUNDS, held, untouched
+from support.updating import QUICK_ROUNDS, held, memory_in_use, untouched
 from support.waiting import consistently, eventually
 from support.webhook import admitting
 
@@ -81,6 +81,8 @@ def test_what_mode_off_shows_is_what_the_pods_then_get(ns, snug, reader, flags):
     ns.hpa(workloads[3], "cpu")
     templates = {each.name: each.sizes()[0] for each in workloads}
     vpas = [ns.vpa(each, "Off") for each in workloads]
+    # No request follows use before its first sample.
+    eventually(lambda: len(memory_in_use(ns)) == 2 * len(workloads))
     admitting(snug.start(*QUICK_ROUNDS, *flags))
     eventually(lambda: all(vpa.recommendation() for vpa in vpas))
 
@@ -104,7 +106,7 @@ def test_what_mode_off_shows_is_what_the_pods_then_get(ns, snug, reader, flags):
         assert sizes["guaranteed"] == templates["guaranteed"]
         assert sizes["quiet-now"].cpu == explained["quiet-now"]["containers"][0]["cpuMillicores"]["following"] < 200
         memory = explained["quiet-now"]["containers"][0]["memoryBytes"]
-        assert sizes["quiet-now"].memory == memory["targetOnceOn"] < memory["target"]
+        assert sizes["quiet-now"].memory == memory["following"] < memory["targetOnceOn"] < memory["target"]
     elif "--limits=Fit" in flags:
         assert sizes["idle"].memory_limit < 2 * Gi
 

@@ -36,7 +36,7 @@ def test_one_policy_applies_whole_below_an_annotation_and_above_a_flag(ns, snug)
     eventually(lambda: all(max(memories(each)) < Gi for each in (by_policy, annotated, by_flag)))
     eventually(lambda: all(cpu == 2000 and 500 * Mi < memory < 520 * Mi for cpu, memory in all_limits(by_policy)))
     assert all_limits(annotated) == {(2000, 4 * Gi)}
-    assert limits(by_flag) == [4 * request for request in memories(by_flag)]
+    eventually(lambda: limits(by_flag) == [4 * request for request in memories(by_flag)])
     assert json.loads(vpa.get()["metadata"]["annotations"]["snug.vpa/observed"])["algorithm"] == "steady"
     counts = [(status["selected"], status["applied"]) for status in map(status_of, (first, second))]
     assert counts == [(2, 2), (2, 0)]

@@ -42,7 +42,7 @@ def made_up_source(folder, gaps):
         usual = dice.randint(50, 900) * Mi
         rows = usage[f"web-{index:02}"] = []
         for at in range(0, 4 * DAY + index * SLOT, SLOT):
-            factor = (1.4 if at > 3.5 * DAY else 1) * (2 if dice.random() < 0.002 else dice.uniform(0.9, 1))
+            factor = (1.4 if at > 3.5 * DAY else 1) * (1.3 if dice.random() < 0.002 else dice.uniform(0.9, 1))
             memory = 9 * Gi if (index, at) == (3, 3.75 * DAY) else int(usual * factor)
             if not gaps or at == 0 or dice.random() > 0.1:
                 rows.append((START + index * DAY + at, round(dice.uniform(0.1, 0.3), 3), memory))

@@ -157,7 +157,9 @@ def test_workloads_without_a_vpa_are_sized_from_prometheus_and_get_vpas_in_mode_
         ]
         assert "that can have a VPA has one" in reader.run("report", "-o", "vpa").stderr
         [explained] = reader.json("explain", "deploy/web", *prod)["items"]
-        assert explained["containers"][0]["memoryBytes"]["evidence"]["target"] == sized["target"]["memoryBytes"]
+        at_target = reader.json("report", *prod, "--run-flag=--algorithm=steady")["items"][0]["target"]["memoryBytes"]
+        assert explained["containers"][0]["memoryBytes"]["evidence"]["target"] == at_target
+        assert sized["target"]["memoryBytes"] < at_target
 
     done = reader.run("report", f"--prometheus-address=http://127.0.0.1:{free_port()}", code=3)
     assert "deployment/web" in done.stdout and "check --prometheus-address" in done.stderr

@@ -88,6 +88,8 @@ def test_when_the_load_kills_all_pods_at_a_lowered_limit_they_are_soon_back_thou
 
 def test_an_eviction_for_memory_pressure_above_the_request_returns_the_templates_request(ns, snug):
     web, _ = shrunken(ns, snug, "Keep")
+    # A pod is Ready before it takes its memory.
+    eventually(lambda: memory_in_use(ns) == [200 * Mi] * 3)
 
     web.behave(pod=web.pods()[0], memory="400Mi", evicted_for_memory=True)
 

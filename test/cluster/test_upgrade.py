@@ -17,7 +17,7 @@ from support.handles import Handle, Pod, Size, Vpa, Workload
 from support.history import moved_in_time
 from support.quantity import Mi
 from support.reader import Reader
-from support.updating import all_limits, state
+from support.updating import all_limits, memory_in_use, state
 from support.waiting import consistently, eventually
 from support.webhook import admitting
 
@@ -114,6 +114,9 @@ def test_history_kills_and_past_changes_open_whole(ns, snug, tmp_path):
         eventually(each.workload.history.resizes)
     reasons = {reason for each in samples.values() for reason in each.vpa.reasons()}
     assert not reasons & {"StateUnreadable", "CheckpointUnreadable", "UpstreamActive", "LimitBelowTemplate"}
+    eventually(lambda: len(memory_in_use(ns)) == len(ns.items("Pod")))
+    seen = time.time()
+    eventually(lambda: snug.metric("snug_usage_last_success_timestamp_seconds") > seen + 2)
 
     snug.stop()
     explained = {item["name"]: item for item in Reader(ns, tmp_path).json("explain")["items"]}

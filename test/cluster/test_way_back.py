@@ -107,6 +107,7 @@ def test_at_night_with_the_controller_gone_all_that_can_go_back_does(ns, new_nam
 
     # Once the causes are mended, it goes on from there. It remembers the restart.
     stuck.behave(resize="works")
+    eventually(lambda: not stuck.pods()[0].condition("PodResizeInProgress"))
     ns.api.delete(path_of("ResourceQuota", "quota", other.name))
     operator.run("restore", "-A", QUICK, "stuck", "rationed")
     assert set(stuck.sizes() + rationed.sizes()) == {size(**ROOMY)}

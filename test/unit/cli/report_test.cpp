@@ -124,7 +124,8 @@ TEST_CASE("in mode Off a young container shows its estimate, but no fall is fore
 
 TEST_CASE("without a sample, a limit's fall is forecast from the published peak") {
   Cluster cluster;
-  cluster.add("web", {running(1_cores, 8_Gi)},
+  const PodBuilder large = running(1_cores, 8_Gi);
+  cluster.add("web", {resized_from(large, large).with([](Pod& p) { p.record.from_webhook = true; })},
               aiming_at(1_cores, 600_Mi).with_a_week_of("app", 500_Mi).with_limits(LimitRule::fit));
   CHECK(cluster.report().entries.at(0).containers.at(0).forecast.limits.memory == 1100_Mi);
 }

@@ -130,14 +130,18 @@ TEST_CASE("past 100 heavy nodes, the largest keep their size and the shared size
   Watched agents(Algorithm::adaptive, node_agent, 300);
   agents.as_daemon_set();
   const bool by_cpu = GENERATE(false, true);
-  agents.run(2h, [&](std::size_t pod, Duration) {
+  const auto use = [&](std::size_t pod, Duration) {
     const auto steps = static_cast<std::int64_t>(pod < 120 ? 200 - pod : 0);
     return UsageSample{.used = {20_m + 10_m * (by_cpu ? steps : 0), 150_Mi + 10_Mi * (by_cpu ? 0 : steps)}};
-  });
+  };
+  // Until a node is known to be heavy, its CPU counts as shared. That takes days to fade.
+  agents.run(2h, use);
+  agents.run(3 * day, use, 1h);
   CHECK(heavy_count(agents) == 100);
   CHECK(own_on(agents, 99) != OwnSize{});
   if (by_cpu) {
-    CHECK(std::pair(agents.cpu(), agents.following()) == std::pair(1122_m, 1122_m));
+    CHECK(agents.cpu() == 1122_m);
+    CHECK(agents.following() == 1122_m);
   } else {
     CHECK(agents.observed().peak.memory == scaled(1150_Mi, 1.01));
   }

@@ -95,6 +95,10 @@ void Cluster::evict_for_memory(Replica& replica, bool template_suffices) {
     Container& container = replica.pod.containers[i];
     const Bytes needed = memory_needed(replica, i);
     const Bytes request = *resources_in_force(container).requests.memory;
+    // A leak that is within its own request still takes the room that the pod's other containers lived on.
+    if (scenario.programs[i].leak > 0_B && needed > 0_B) {
+      since = std::min(since, *container.status.running_since);
+    }
     if (needed <= request) {
       continue;
     }
@@ -105,7 +109,6 @@ void Cluster::evict_for_memory(Replica& replica, bool template_suffices) {
     container.status.evicted_at = now;
     replica.processes[i].evicted_using = needed;
     foreseeable = foreseeable && needed <= replica.processes[i].seen_when_lowered;
-    since = scenario.programs[i].leak > 0_B ? std::min(since, *container.status.running_since) : since;
     if (request < template_size_of(replica, i).requests.memory) {
       evicted_below_template[i] = evicted_below_template[i].value_or(now);
     }

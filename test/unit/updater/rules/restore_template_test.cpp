@@ -58,8 +58,10 @@ TEST_CASE("a restore sends one pod first, and stops if that restarts") {
 }
 
 TEST_CASE("a restore only raises") {
-  const Scene web = under_restore(
-      workload(2, roomy).resized_to(roomy.cpu(1500_m, 3_cores).memory(250_Mi, 4_Gi)).with_target("app", 25_m, 250_Mi));
+  const Scene web = under_restore(workload(2, roomy)
+                                      .resized_to(roomy.cpu(1500_m, 3_cores).memory(250_Mi, 4_Gi))
+                                      .with_target("app", 25_m, 250_Mi)
+                                      .with_vpa([](const VpaBuilder& v) { return v.with_limits(LimitRule::keep); }));
   const Scene back = settled(settled(web.tried(), noon), noon + 1min);
   CHECK(size_in(back) == roomy.cpu(1500_m, 3_cores).resources);
   CHECK(plan(back.in_mode(GENERATE(UpdateMode::in_place, UpdateMode::recreate)), noon + 48h) ==
