@@ -113,7 +113,7 @@ Amounts lowered_under_hpa(const Container& container, const Terms& terms) {
 }
 
 std::string describe_hpa(const Container& container, Resource resource, const Terms& terms) {
-  const std::string fact = "an HPA scales on its utilisation";
+  std::string fact = "an HPA scales on its utilisation";
   if (!terms.vpa.observed || terms.vpa.observed->algorithm != Algorithm::lean) {
     return fact;
   }

@@ -105,17 +105,19 @@ int run_resume(const WayBackOptions& options) {
                    snapshot);
 }
 
+/// One that could not be marked takes no record either.
+Task<> store_record(kube::Client client, const restore::Job& job, std::size_t& lost) {
+  if (job.vpa().restoring && !co_await restore::store_lessons(client, job.vpa(), job.record())) {
+    ++lost;
+  }
+}
+
 /// So that `snug explain` shows the changes, and no later resize restarts a container that one has restarted.
 Task<> store_records(kube::Client client, std::span<const restore::Job> jobs) {
   constexpr std::size_t at_once = 64;
   std::size_t lost = 0;
-  co_await for_each_concurrently(jobs.size(), at_once, [&](std::size_t index) -> Task<> {
-    const restore::Job& job = jobs[index];
-    // One that could not be marked takes no record either.
-    if (job.vpa().restoring && !co_await restore::store_lessons(client, job.vpa(), job.record())) {
-      ++lost;
-    }
-  });
+  co_await for_each_concurrently(jobs.size(), at_once,
+                                 [&](std::size_t i) { return store_record(client, jobs[i], lost); });
   if (lost > 0) {
     complain("Warning", {fmt::format("The changes could not be recorded on {}, so `snug explain` may not show them.",
                                      output::count_of(lost, "VPA"))});
@@ -147,7 +149,7 @@ Task<bool> resize_pods(const WayBackOptions& options, kube::Client client, Execu
     say("No pod is below its template.\n");
     co_return true;
   }
-  say(fmt::format("Below the template: {} of {}. In each, one pod goes first and is watched for {}.\n\n",
+  say(fmt::format("Below the template: {} of {}. Where no resize has been tried, one pod goes first for {}.\n\n",
                   output::count_of(pods, "pod"), output::count_of(jobs.size(), "workload"),
                   to_string(options.canary_wait)));
   co_await run_jobs(jobs, courier, [&](const restore::Job& job) {

@@ -20,6 +20,7 @@ std::vector<Vpa> vpas_chosen(const inspect::Snapshot& snapshot, const std::vecto
     }
   }
   std::vector<Vpa> vpas;
+  vpas.reserve(chosen.size());
   for (const auto& [key, vpa] : chosen) {
     vpas.push_back(*vpa);
   }

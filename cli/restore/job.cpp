@@ -26,6 +26,15 @@ bool is_being_resized(const Pod& pod, Time now) {
          now < resize->changed + 5s && resize->changed < now + 5s;
 }
 
+Task<> advance(Job& job, Courier& courier, const std::function<void(const Job&)>& finished, bool& wrote) {
+  if (co_await job.step(courier)) {
+    wrote = true;
+  }
+  if (job.is_over()) {
+    finished(job);
+  }
+}
+
 }  // namespace
 
 Job::Job(const Vpa& vpa, const Setting& setting)
@@ -106,14 +115,8 @@ Task<> run_jobs(std::span<Job> jobs, Courier& courier, std::function<void(const 
   }
   while (std::erase_if(open, [](const Job* job) { return job->is_over(); }), !open.empty()) {
     bool wrote = false;
-    co_await for_each_concurrently(open.size(), jobs_at_once, [&](std::size_t index) -> Task<> {
-      Job& job = *open[index];
-      const bool job_wrote = co_await job.step(courier);
-      wrote = wrote || job_wrote;
-      if (job.is_over()) {
-        finished(job);
-      }
-    });
+    co_await for_each_concurrently(open.size(), jobs_at_once,
+                                   [&](std::size_t i) { return advance(*open[i], courier, finished, wrote); });
     co_await (wrote || std::ranges::all_of(open, &Job::is_over) ? yield() : sleep(between_looks));
   }
 }

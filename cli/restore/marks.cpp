@@ -39,23 +39,27 @@ std::string_view advice_on(const kube::Reply& reply) {
                              : "Run this again once that is mended.";
 }
 
+/// `reply` stays empty for a stand-in, which is no object.
+Task<> mark_one(kube::Client client, std::string body, Vpa& vpa, std::optional<kube::Reply>& reply) {
+  if (is_stand_in(vpa)) {
+    co_return;
+  }
+  kube::Request request = kube::patch(path_to(vpa), kube::Patch::merge, std::move(body));
+  request.dry_run = client.read_only();
+  reply = co_await client.send(std::move(request));
+  if (reply->ok()) {
+    vpa = decode_vpa(reply->json().root());
+    reply->body.clear();
+  }
+}
+
 }  // namespace
 
 Task<Marked> mark(kube::Client client, std::span<Vpa> vpas, Annotations annotations) {
   const std::string body = patch_with(annotations);
   std::vector<std::optional<kube::Reply>> replies(vpas.size());
-  co_await for_each_concurrently(vpas.size(), marks_at_once, [&](std::size_t index) -> Task<> {
-    if (is_stand_in(vpas[index])) {
-      co_return;
-    }
-    kube::Request request = kube::patch(path_to(vpas[index]), kube::Patch::merge, body);
-    request.dry_run = client.read_only();
-    kube::Reply& reply = replies[index].emplace(co_await client.send(std::move(request)));
-    if (reply.ok()) {
-      vpas[index] = decode_vpa(reply.json().root());
-      reply.body.clear();
-    }
-  });
+  co_await for_each_concurrently(vpas.size(), marks_at_once,
+                                 [&](std::size_t i) { return mark_one(client, body, vpas[i], replies[i]); });
 
   Marked marked;
   std::map<std::string_view, std::vector<std::size_t>> failed;
