@@ -7,7 +7,7 @@ JOBS ?= $(shell nproc)
 # Naming the folder makes pytest start the shared cluster before the workers.
 PYTEST ?= $(PYTHON) -m pytest --quiet --numprocesses=8 test/cluster
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard test/fuzz/targets/*.cpp)))
-FUZZ_SECONDS ?= 150
+FUZZ_SECONDS ?= 600
 COMPAT_VERSIONS ?= 1.34.3 1.33.4 1.32.3
 
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
@@ -16,7 +16,7 @@ SOURCE_FOLDERS = model recommender updater platform cluster controller cli test 
 CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h')
 TYPED_PYTHON_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.py' ! -name 'test_*.py')
 
-.PHONY: build image package test-node setup configure test test-unit test-cluster test-sanitize test-compat
+.PHONY: build image package test-node setup configure test test-unit test-cluster test-sanitize test-threads test-compat
 .PHONY: bench bench-burst bench-enrolment bench-oom bench-pass bench-recorded fuzz demo lint format clean
 .NOTPARALLEL:
 
@@ -52,9 +52,16 @@ test-cluster: setup build
 test-sanitize: setup
 	cmake --preset sanitize
 	cmake --build build/sanitize --parallel $(JOBS) --target unit_tests snug fit_samples
-	ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
+	SNUG_HISTORIES=300 ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
 	SNUG_BINARY=build/sanitize/snug ASAN_OPTIONS=verify_asan_link_order=0:allocator_release_to_os_interval_ms=-1 \
 	  $(PYTEST) --ignore=test/cluster/test_packaging.py $(ARGS)
+
+# Only a replay of several series has threads.
+test-threads: setup
+	cmake --preset threads
+	cmake --build build/threads --parallel $(JOBS) --target snug
+	SNUG_BINARY=build/threads/snug TSAN_OPTIONS=halt_on_error=1 $(PYTHON) -m pytest --quiet --numprocesses=$(JOBS) \
+	  test/cluster/test_replay.py $(ARGS)
 
 test-compat: setup build
 	set -e; for version in $(COMPAT_VERSIONS); do \
@@ -86,11 +93,11 @@ test-node: setup image
 	$(PYTHON) -m pytest --verbose test/node $(ARGS)
 
 fuzz: setup
-	cmake --preset dev
-	cmake --build build/dev --parallel $(JOBS) --target $(addprefix fuzz_,$(FUZZ_TARGETS))
+	cmake --preset sanitize
+	cmake --build build/sanitize --parallel $(JOBS) --target $(addprefix fuzz_,$(FUZZ_TARGETS))
 	set -e; for name in $(FUZZ_TARGETS); do \
 	  mkdir -p build/fuzz/$$name; \
-	  build/dev/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
+	  build/sanitize/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
 	    -artifact_prefix=build/fuzz/$$name- build/fuzz/$$name test/fuzz/seeds/$$name; \
 	done
 

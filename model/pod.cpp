@@ -50,6 +50,8 @@ Qos qos_of(const Resources& resources) {
 
 }  // namespace
 
+PodId id_of(const Pod& pod) { return std::hash<std::string>{}(pod.uid); }
+
 const Container* find_container(const Pod& pod, std::string_view name) {
   const auto found = std::ranges::find(pod.containers, name, &Container::name);
   return found == pod.containers.end() ? nullptr : &*found;

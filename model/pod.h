@@ -108,6 +108,11 @@ struct Pod {
   std::optional<ResizeCondition> resize_in_progress;
 };
 
+/// A hash of a pod's UID.
+using PodId = std::size_t;
+
+PodId id_of(const Pod& pod);
+
 const Container* find_container(const Pod& pod, std::string_view name);
 
 /// Neither finished nor being deleted.

@@ -29,8 +29,6 @@ PerResource<bool> free_changes(const Pod& pod, const Container& container, const
 
 }  // namespace
 
-PodId id_of(const Pod& pod) { return std::hash<std::string>{}(pod.uid); }
-
 ContainerHistory::ContainerHistory(std::string name, const RecommenderSettings& settings, Time now)
     : name_(std::move(name)), classic_(settings.estimate), last_seen_(now) {}
 
@@ -223,8 +221,9 @@ Replicas ContainerHistory::replicas(const Treatment& treatment) const {
   }
   Replicas all{.least_limit = Bytes::max(), .free = {resizes, resizes}};
   for (const Replica& replica : replicas_) {
+    const Totals shared = facts_.nodes.heavy.contains(replica.node) ? Totals{} : replica.requested;
     for_each_resource([&]<Unit U>(U) {
-      all.requested.of<U>() = std::max(all.requested.of<U>(), replica.requested.of<U>());
+      all.requested.of<U>() = std::max(all.requested.of<U>(), shared.of<U>());
       all.free.of<U>() = all.free.of<U>() && replica.free.of<U>();
     });
     all.least_limit = std::min(all.least_limit, replica.memory_limit);

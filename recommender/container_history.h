@@ -11,11 +11,6 @@
 
 namespace snug {
 
-/// A hash of a pod's UID.
-using PodId = std::size_t;
-
-PodId id_of(const Pod& pod);
-
 /// How one container name is treated right now.
 struct Treatment {
   const RecommenderSettings& settings;
@@ -37,7 +32,7 @@ struct Treatment {
 
 /// One container in all of its pods.
 struct Replicas {
-  Totals requested;        ///< The largest requests.
+  Totals requested;        ///< The largest requests, but for those on heavy nodes.
   Bytes least_limit;       ///< Of memory; `max()` if they have none.
   PerResource<bool> free;  ///< Whether a change restarts nothing, in all of them.
   Time running_since = Time::max();

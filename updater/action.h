@@ -39,6 +39,7 @@ struct Action {
   bool disrupts = false;  ///< It counts against the cluster-wide limit.
   /// It ends an outage or undoes a resize: it goes ahead of other calls, and even if the plan's record was not stored.
   bool urgent = false;
+  bool rehearsed = false;  ///< The API server has just taken the same resize of another pod, so it needs no dry run.
 
   PodRecord record;  ///< To be stored first.
   PodRecord record_on_failure;

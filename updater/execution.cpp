@@ -72,6 +72,10 @@ Execution::Execution(Action action, Time now)
   if (!action_.pdb_entry) {
     std::erase(steps_, Step::update_pdb);
   }
+  // A refusal after the reservation would waste a share of the budget.
+  if (action_.rehearsed && !action_.disrupts) {
+    std::erase(steps_, Step::dry_run);
+  }
 }
 
 std::optional<Call> Execution::next() const {

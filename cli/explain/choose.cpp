@@ -73,7 +73,7 @@ Vpas named(const Snapshot& snapshot, const std::string& text) {
     return above(snapshot, kind, name, {});
   }
   std::vector<std::string> known;
-  std::ranges::transform(std::views::keys(snapshot.cache.vpas.all()), std::back_inserter(known), &Key::name);
+  std::ranges::transform(snapshot.cache.vpas.keys(), std::back_inserter(known), &Key::name);
   const Vpas found = vpas_where(
       snapshot, [&](const Vpa& vpa) { return vpa.key.name == name || (kind.empty() && vpa.target_ref.name == name); });
   if (found.empty() && !kind.empty()) {

@@ -179,15 +179,13 @@ class Reader {
   }
 
   Task<> read_usage() {
-    std::vector<WantedPod> wanted;
+    WantedPods wanted;
     for (const auto& [key, pod] : snapshot_.cache.pods.all()) {
       if (pod.phase == Phase::running) {
-        wanted.push_back({.key = key});
+        ++wanted.by_namespace[key.ns];
       }
     }
-    const UsageSink sink = [&](const Key& pod, std::string_view container, const UsageSample& sample) {
-      snapshot_.usage[pod][std::string(container)] = sample;
-    };
+    const UsageSink sink = [&](const Key& pod, const ByName<UsageSample>& samples) { snapshot_.usage[pod] = samples; };
     const auto source = metrics_api_source(client_);
     const UsageProblems problems = co_await source->read(wanted, sink);
     if (!problems.empty()) {

@@ -66,7 +66,7 @@ RecentUsage recent_usage(const Snapshot& snapshot, const Vpa& vpa) {
   RecentUsage usage(snapshot.installs.updater_of(vpa).settings.stale_after);
   for (const Pod* pod : live_pods(snapshot.cache, vpa)) {
     for (const auto& [container, sample] : or_default(snapshot.usage, pod->key)) {
-      usage.add(vpa.key, pod->key, container, sample, snapshot.now);
+      usage.add(vpa.key, *pod, container, sample, snapshot.now);
     }
   }
   return usage;
@@ -81,7 +81,7 @@ Forecast forecast_of(const Snapshot& snapshot, const Vpa& vpa) {
       if (!or_default(snapshot.usage, pod->key).contains(container.name)) {
         const ContainerObserved& seen = observed_of(vpa, container.name);
         const Amounts used = overlaid(Resources{seen.peak}, {seen.last_hour}).requests;
-        usage.add(vpa.key, pod->key, container.name, {.at = snapshot.now, .used = used}, snapshot.now);
+        usage.add(vpa.key, *pod, container.name, {.at = snapshot.now, .used = used}, snapshot.now);
       }
     }
   }

@@ -61,7 +61,7 @@ bool SimulatedContainer::live(const Row& row) {
     kill(row.at);
   }
   const bool advised = recommend(sample);
-  usage_.add(vpa_.key, pod_.key, app, sample, row.at);
+  usage_.add(vpa_.key, pod_, app, sample, row.at);
   if (advised || safe_limit(wanted) > limit || row.at >= next_plan_) {
     update(row.at);
   }
@@ -132,7 +132,7 @@ Time SimulatedContainer::next_plan_after(const Plan& last, Time now) const {
 }
 
 void SimulatedContainer::update(Time now) {
-  memory_ = usage_.memory_of(pod_.key, now);
+  memory_ = usage_.memory_of(pod_, now);
   workload_.cpu_peaks = usage_.cpu_peaks_of(vpa_.key, now);
   next_plan_ = now;
   for (int plans = 0; plans < most_plans; ++plans) {

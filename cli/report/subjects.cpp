@@ -87,7 +87,7 @@ std::vector<Subject> subjects_of(const inspect::Snapshot& snapshot, const Select
 
 std::string missing_vpas(const inspect::Snapshot& snapshot, const std::vector<Subject>& subjects) {
   using output::Value;
-  const auto existing = std::views::keys(snapshot.cache.vpas.all());
+  const auto existing = snapshot.cache.vpas.keys();
   std::set<Key> taken(existing.begin(), existing.end());
   std::string yaml;
   for (const Subject& subject : subjects) {

@@ -8,34 +8,9 @@
 namespace snug {
 namespace {
 
-using Index = std::map<Key, std::set<std::string>>;
-
-const std::set<std::string>& names_at(const Index& index, const Key& owner) {
-  static const std::set<std::string> none;
-  const auto found = index.find(owner);
-  return found == index.end() ? none : found->second;
-}
-
 template <class T>
 std::optional<OwnerRef> reference_of(const T* object, auto member) {
   return object ? std::optional<OwnerRef>(object->*member) : std::nullopt;
-}
-
-void move_in_index(Index& index, const Key& key, const std::optional<OwnerRef>& from,
-                   const std::optional<OwnerRef>& to) {
-  if (from == to) {
-    return;
-  }
-  if (from) {
-    const auto entry = index.find(owner_key(key.ns, *from));
-    entry->second.erase(key.name);
-    if (entry->second.empty()) {
-      index.erase(entry);
-    }
-  }
-  if (to) {
-    index[owner_key(key.ns, *to)].insert(key.name);
-  }
 }
 
 Time last_kill(const Pod* pod) {
@@ -56,15 +31,13 @@ bool ended_for_memory(const Container& container) {
 
 }  // namespace
 
-Key owner_key(const std::string& ns, const OwnerRef& owner) {
-  return {.ns = ns, .name = owner.kind + "." + owner.group + "/" + owner.name};
-}
-
 Cache::Cache()
-    : pods([this](const Key& key, const Pod* before, const Pod* after) { pod_changed(key, before, after); }),
-      vpas([this](const Key& key, const Vpa* before, const Vpa* after) { vpa_changed(key, before, after); },
-           [this](const Vpa* before, Vpa& after) { mend(before, after); }),
-      owners([this](const Key& key, const Owner* before, const Owner* after) { owner_changed(key, before, after); }),
+    : pods(desk, [this](const Key& key, const Pod* before, const Pod* after) { pod_changed(key, before, after); }),
+      vpas(
+          desk, [this](const Key& key, const Vpa* before, const Vpa* after) { vpa_changed(key, before, after); },
+          [this](const Vpa* before, Vpa& after) { mend(before, after); }),
+      owners(desk,
+             [this](const Key& key, const Owner* before, const Owner* after) { owner_changed(key, before, after); }),
       nodes([this](const Key& key, const Node*, const Node* after) { node_changed(key, after); }),
       limit_ranges([this](const Key& key, const auto*, const auto*) { limit_ranges_changed(key.ns); }),
       quotas([this](const Key& key, const Quota*, const Quota*) { announce_namespace(key.ns); }),
@@ -92,18 +65,10 @@ std::vector<OwnerRef> Cache::ancestors(const std::string& ns, const std::optiona
 }
 
 std::vector<const Pod*> Cache::pods_below(const std::string& ns, const OwnerRef& owner) const {
-  const Key top = owner_key(ns, owner);
   std::vector<const Pod*> found;
-  for (std::vector<Key> open{top}; !open.empty();) {
-    const Key key = std::move(open.back());
-    open.pop_back();
-    for (const std::string& name : names_at(pods_by_owner_, key)) {
-      found.push_back(pods.find({.ns = ns, .name = name}));
-    }
-    for (const std::string& name : names_at(owners_by_owner_, key)) {
-      if (name != top.name) {  // Each object has one controller, so a cycle can only lead back to the top.
-        open.push_back({.ns = ns, .name = name});
-      }
+  for (const Family::Kin* kin : family_.from(owner_key(ns, owner))) {
+    for (const Family::Child& child : kin->pods) {
+      found.push_back(pods.find(*child.key));
     }
   }
   std::ranges::sort(found, {}, [](const Pod* pod) -> const std::string& { return pod->key.name; });
@@ -128,16 +93,16 @@ void Cache::forget_casualties(Time time) {
 
 std::vector<const Vpa*> Cache::vpas_of(const std::string& ns, const OwnerRef& owner) const {
   std::vector<const Vpa*> found;
-  for (const std::string& name : names_at(vpas_by_target_, owner_key(ns, owner))) {
-    found.push_back(vpas.find({.ns = ns, .name = name}));
+  for (const Key* vpa : family_.of(owner_key(ns, owner)).vpas) {
+    found.push_back(vpas.find(*vpa));
   }
   return found;
 }
 
 std::vector<const Vpa*> Cache::vpas_just_below(const std::string& ns, const OwnerRef& owner) const {
   std::vector<const Vpa*> found;
-  for (const std::string& name : names_at(owners_by_owner_, owner_key(ns, owner))) {
-    std::ranges::copy(vpas_of(ns, owners.find({.ns = ns, .name = name})->self), std::back_inserter(found));
+  for (const Key* below : family_.of(owner_key(ns, owner)).owners) {
+    std::ranges::copy(vpas_of(ns, owner_named(*below)), std::back_inserter(found));
   }
   return found;
 }
@@ -245,7 +210,7 @@ void Cache::pod_changed(const Key& key, const Pod* before, const Pod* after) {
   }
   const auto from = reference_of(before, &Pod::owner);
   const auto to = reference_of(after, &Pod::owner);
-  move_in_index(pods_by_owner_, key, from, to);
+  family_.pod_changed(key, before, after);
   const bool same_charge = before && after && before->node == after->node && before->phase == after->phase &&
                            before->uid == after->uid && from == to &&
                            scheduled_requests(*before) == scheduled_requests(*after);
@@ -276,7 +241,8 @@ void Cache::vpa_changed(const Key& key, const Vpa* before, const Vpa* after) {
   if (!after) {
     lost_annotations_.note_deleted(*before, now());
   }
-  move_in_index(vpas_by_target_, key, reference_of(before, &Vpa::target_ref), reference_of(after, &Vpa::target_ref));
+  family_.vpa_changed(key, before, after);
+  enrolled_vpas += (after && after->enrolled ? 1 : 0) - (before && before->enrolled ? 1 : 0);
   announce(key);
   // Another VPA may have won or lost the pods by it.
   if (!before || !after || before->generation != after->generation || before->enrolled != after->enrolled) {
@@ -301,7 +267,7 @@ void Cache::limit_ranges_changed(const std::string& ns) {
 
 void Cache::owner_changed(const Key& key, const Owner* before, const Owner* after) {
   const auto from = reference_of(before, &Owner::owner);
-  move_in_index(owners_by_owner_, key, from, reference_of(after, &Owner::owner));
+  family_.owner_changed(key, before, after);
   if (!after) {
     failed_creates_.erase(key);
   } else if (after->failed_create) {
@@ -318,6 +284,15 @@ void Cache::owner_changed(const Key& key, const Owner* before, const Owner* afte
   announce_above(key.ns, owner.self);
 }
 
+void Cache::announce_pods(const auto& kin, const auto& concerned) const {
+  for (const auto& [owner, each] : kin) {
+    if (std::ranges::any_of(each.pods, concerned)) {
+      const Desk::Errand errand(desk);
+      announce_above(owner.ns, owner_named(owner));
+    }
+  }
+}
+
 void Cache::node_changed(const Key& key, const Node* after) {
   Node& charged = charged_nodes_[key.name];
   Node next = after ? *after : Node{};
@@ -326,11 +301,7 @@ void Cache::node_changed(const Key& key, const Node* after) {
   next.pods_by_priority = std::move(charged.pods_by_priority);
   next.memory_pressure_at = std::max(next.memory_pressure_at, charged.memory_pressure_at);
   if (next.memory_pressure && !charged.memory_pressure) {
-    for (const auto& [pod_key, pod] : pods.all()) {
-      if (pod.node == key.name) {
-        announce_above(pod_key.ns, pod.owner);
-      }
-    }
+    announce_pods(family_.all(), [&](const Family::Child& pod) { return pod.may_be_on(key.name); });
   }
   charged = std::move(next);
   if (!after && charged.pods_by_priority.empty()) {
@@ -341,11 +312,8 @@ void Cache::node_changed(const Key& key, const Node* after) {
 }
 
 void Cache::pdb_changed(const Pdb& pdb) {
-  for (const Pod& pod : pods.in(pdb.key.ns)) {
-    if (pdb.selector && matches(*pdb.selector, pod.labels)) {
-      announce_above(pdb.key.ns, pod.owner);
-    }
-  }
+  announce_pods(family_.in(pdb.key.ns),
+                [&](const Family::Child& pod) { return pdb.selector && matches(*pdb.selector, *pod.labels); });
 }
 
 void Cache::charge_node(const Pod& pod, int sign) {
@@ -377,13 +345,15 @@ void Cache::announce(const Key& vpa, Urgency urgency) const {
 }
 
 void Cache::announce_above(const std::string& ns, const std::optional<OwnerRef>& nearest, Urgency urgency) const {
-  for (const Vpa* vpa : vpas_above(ns, nearest)) {
-    announce(vpa->key, urgency);
+  for (const OwnerRef& ancestor : ancestors(ns, nearest)) {
+    for (const Key* vpa : family_.of(owner_key(ns, ancestor)).vpas) {
+      announce(*vpa, urgency);
+    }
   }
 }
 
 void Cache::announce_namespace(const std::string& ns) const {
-  for (const Key& key : std::views::keys(vpas.all())) {
+  for (const Key& key : vpas.keys()) {
     if (key.ns == ns || ns == own_namespace) {
       announce(key);
     }

@@ -4,12 +4,13 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "cluster/cache/family.h"
 #include "cluster/cache/lost_annotations.h"
+#include "cluster/cache/packed_store.h"
 #include "cluster/cache/store.h"
 #include "cluster/cache/stored_policy.h"
 #include "cluster/cache/traffic.h"
@@ -21,9 +22,6 @@
 #include "model/vpa.h"
 
 namespace snug {
-
-/// Owners of all kinds share a store, under names like `Deployment.apps/web`.
-Key owner_key(const std::string& ns, const OwnerRef& owner);
 
 /// An OOM kill is urgent: what answers it goes ahead of all routine work.
 enum class Urgency : std::uint8_t { routine, urgent };
@@ -54,9 +52,11 @@ class Cache {
   Cache(const Cache&) = delete;
   Cache& operator=(const Cache&) = delete;
 
-  Store<Pod> pods;
-  Store<Vpa> vpas;
-  Store<Owner> owners;
+  /// The controller clears it between tasks. A command leaves it, as it soon ends.
+  mutable Desk desk;
+  PackedStore<Pod> pods;
+  PackedStore<Vpa> vpas;
+  PackedStore<Owner> owners;
   Store<Node> nodes;  ///< Without their totals: see `node`.
   Store<std::vector<LimitRangeItem>> limit_ranges;
   Store<Quota> quotas;
@@ -69,6 +69,7 @@ class Cache {
 
   /// Rises with each change to what the policies select, or to the VPAs that they create.
   std::uint64_t fleet_version = 0;
+  int enrolled_vpas = 0;
 
   /// The namespace selector of each of upstream's webhooks that is alive.
   std::vector<Selector> upstream_namespaces;
@@ -88,6 +89,8 @@ class Cache {
   std::function<void(const ProbeKill&)> on_probe_kill;
   /// And for each pod that is seen for the first time.
   std::function<void(const Pod&)> on_new_pod;
+
+  const Family& family() const { return family_; }
 
   /// From the nearest to the top-most. The last may be one that the cache does not have.
   std::vector<OwnerRef> ancestors(const std::string& ns, const std::optional<OwnerRef>& nearest) const;
@@ -148,14 +151,10 @@ class Cache {
   void announce(const Key& vpa, Urgency urgency = Urgency::routine) const;
   void announce_above(const std::string& ns, const std::optional<OwnerRef>& nearest,
                       Urgency urgency = Urgency::routine) const;
+  void announce_pods(const auto& kin, const auto& concerned) const;
   void announce_namespace(const std::string& ns) const;
 
-  /// From an owner's key to the names, in its namespace, of the objects that refer to it.
-  using Index = std::map<Key, std::set<std::string>>;
-
-  Index pods_by_owner_;
-  Index owners_by_owner_;
-  Index vpas_by_target_;
+  Family family_;
   /// Also has the totals of nodes that only pods have named so far.
   ByName<Node> charged_nodes_;
   mutable std::map<Placement, NodeRoom> rooms_;

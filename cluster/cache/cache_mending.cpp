@@ -22,8 +22,11 @@ void Cache::mend_again(const Vpa& vpa) { vpas.put(Key(vpa.key), vpa); }
 void Cache::namespace_changed(const Key& key, const Namespace* before, const Namespace* after) {
   if (!before || !after || before->labels != after->labels) {
     ++fleet_version;
-    for (const Vpa& vpa : vpas.in(key.name)) {
-      mend_again(vpa);
+    for (const Key& vpa : vpas.keys()) {
+      if (vpa.ns == key.name) {
+        const Desk::Errand errand(desk);
+        mend_again(*vpas.find(vpa));
+      }
     }
   }
   announce_namespace(key.name);
@@ -34,7 +37,9 @@ void Cache::sizing_policy_changed(const StoredPolicy* before, const StoredPolicy
     return;
   }
   ++fleet_version;
-  for (const Vpa& vpa : std::views::values(vpas.all())) {
+  for (const Key& key : vpas.keys()) {
+    const Desk::Errand errand(desk);
+    const Vpa& vpa = *vpas.find(key);
     const auto policy = sizing_policy_for(*this, vpa.key.ns, vpa.target_ref);
     if (policy && vpa.sizing_policy ? *policy != *vpa.sizing_policy : policy != vpa.sizing_policy) {
       mend_again(vpa);

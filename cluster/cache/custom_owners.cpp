@@ -20,8 +20,9 @@ bool is_custom(const OwnerRef& owner) { return !owner.group.empty() && !is_well_
 
 CustomOwners::CustomOwners(const Executor& executor, kube::Client client, Scope scope, Cache& cache)
     : client_(std::move(client)), executor_(executor), scope_(std::move(scope)), cache_(cache) {
-  cache.subscribe([this, alive = std::weak_ptr(alive_)](const Key& key, Urgency) {
-    if (const Vpa* vpa = alive.expired() ? nullptr : cache_.vpas.find(key); vpa && is_custom(vpa->target_ref)) {
+  cache.subscribe([this, &cache, alive = std::weak_ptr(alive_)](const Key& key, Urgency) {
+    const Desk::Errand errand(cache.desk);
+    if (const Vpa* vpa = alive.expired() ? nullptr : cache.vpas.find(key); vpa && is_custom(vpa->target_ref)) {
       changed_.notify();
     }
   });
@@ -93,23 +94,18 @@ Task<> CustomOwners::run() {
 
 std::set<CustomOwners::GroupKind> CustomOwners::wanted_kinds() const {
   std::set<GroupKind> wanted;
-  std::set<std::string> namespaces;
-  for (const Vpa& vpa : std::views::values(cache_.vpas.all())) {
-    if (is_custom(vpa.target_ref)) {
-      wanted.emplace(vpa.target_ref.group, vpa.target_ref.kind);
-      namespaces.insert(vpa.key.ns);
-    }
-  }
-  const auto want_owners_of = [&](auto objects) {
-    for (const auto& object : objects) {
-      if (object.owner && is_custom(*object.owner)) {
-        wanted.emplace(object.owner->group, object.owner->kind);
+  for (const std::string& ns : cache_.family().namespaces()) {
+    std::set<GroupKind> kinds;
+    bool has_custom_target = false;
+    for (const auto& [key, kin] : cache_.family().in(ns)) {
+      if (const OwnerRef owner = owner_named(key); is_custom(owner)) {
+        kinds.emplace(owner.group, owner.kind);
+        has_custom_target = has_custom_target || !kin.vpas.empty();
       }
     }
-  };
-  for (const std::string& ns : namespaces) {
-    want_owners_of(cache_.pods.in(ns));
-    want_owners_of(cache_.owners.in(ns));
+    if (has_custom_target) {
+      wanted.merge(kinds);
+    }
   }
   return wanted;
 }
@@ -162,7 +158,7 @@ void CustomOwners::follow(const GroupKind& name, Kind& kind) {
 }
 
 Task<> CustomOwners::read_scales() {
-  std::erase_if(unread_scales_, [this](const Key& key) { return !cache_.owners.find(key); });
+  std::erase_if(unread_scales_, [this](const Key& key) { return !cache_.owners.contains(key); });
   for (const Key& key : std::set(unread_scales_)) {
     const Owner* owner = cache_.owners.find(key);
     if (!owner || cache_.vpas_above(key.ns, owner->self).empty()) {

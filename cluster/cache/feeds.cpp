@@ -34,7 +34,7 @@ Decoder<Owner> owner_decoder(const std::string& group, const std::string& kind) 
 
 std::vector<Feed> feeds_of(const Scope& scope, Cache& cache) {
   std::vector<Feed> feeds;
-  const auto follow = [&]<class T>(kube::Collection collection, Store<T>& store, Decoder<T> decoder) {
+  const auto follow = [&]<class T>(kube::Collection collection, auto& store, Decoder<T> decoder) {
     feeds.push_back({std::move(collection), mirror(store, std::move(decoder))});
   };
   const auto in_scope = [&](std::string_view api_version, std::string_view plural) {
@@ -131,7 +131,7 @@ std::optional<std::string> Feeds::target_problem(const Vpa& vpa) const {
 
 std::optional<std::string> target_problem(const Cache& cache, const CustomOwners& custom_owners, const Vpa& vpa) {
   const OwnerRef& target = vpa.target_ref;
-  if (cache.owners.find(owner_key(vpa.key.ns, target)) || !cache.pods_below(vpa.key.ns, target).empty()) {
+  if (cache.owners.contains(owner_key(vpa.key.ns, target)) || !cache.pods_below(vpa.key.ns, target).empty()) {
     return std::nullopt;
   }
   return custom_owners.problem(target).value_or(

@@ -22,12 +22,12 @@ bool has_closer_namesake(const Cache& cache, const Pod& pod, OwnerRef target) {
 }
 
 /// Controllers name what they create after themselves, which keeps apart targets whose selectors overlap.
-bool probably_below(const Cache& cache, const Pod& pod, const Vpa& vpa) {
-  if (pod.owner->kind == vpa.target_ref.kind || !pod.owner->name.starts_with(vpa.target_ref.name + "-")) {
+bool probably_below(const Cache& cache, const Pod& pod, const OwnerRef& above) {
+  if (pod.owner->kind == above.kind || !pod.owner->name.starts_with(above.name + "-")) {
     return false;
   }
-  const Owner* target = cache.owners.find(owner_key(vpa.key.ns, vpa.target_ref));
-  if (!target || has_closer_namesake(cache, pod, vpa.target_ref)) {
+  const Owner* target = cache.owners.find(owner_key(pod.key.ns, above));
+  if (!target || has_closer_namesake(cache, pod, above)) {
     return false;
   }
   // A CronJob has no selector, and its template need have no label.
@@ -37,17 +37,21 @@ bool probably_below(const Cache& cache, const Pod& pod, const Vpa& vpa) {
 
 /// The VPAs above each target that the pod is probably below. The longest name is the best guess.
 std::vector<const Vpa*> vpas_by_selector(const Cache& cache, const Pod& pod) {
-  const Vpa* best = nullptr;
-  for (const Vpa& vpa : cache.vpas.in(pod.key.ns)) {
-    if (probably_below(cache, pod, vpa) && (!best || vpa.target_ref.name.size() > best->target_ref.name.size())) {
-      best = &vpa;
+  std::optional<OwnerRef> best;
+  for (const auto& [key, kin] : cache.family().in(pod.key.ns)) {
+    if (kin.vpas.empty()) {
+      continue;
+    }
+    const OwnerRef target = owner_named(key);
+    if (probably_below(cache, pod, target) && (!best || target.name.size() > best->name.size())) {
+      best = target;
     }
   }
-  return best ? cache.vpas_above(pod.key.ns, best->target_ref) : std::vector<const Vpa*>{};
+  return cache.vpas_above(pod.key.ns, best);
 }
 
 bool owner_has_yet_to_arrive(const Cache& cache, const Pod& pod) {
-  return pod.owner && !cache.owners.find(owner_key(pod.key.ns, *pod.owner));
+  return pod.owner && !cache.owners.contains(owner_key(pod.key.ns, *pod.owner));
 }
 
 auto precedence_of(const Vpa* vpa) {
@@ -89,6 +93,10 @@ std::vector<const Owner*> owners_of(const Cache& cache, const Vpa& vpa, const Po
 }
 
 const PodTemplate* pod_template_for(const Cache& cache, const Vpa& vpa, const Pod& pod) {
+  if (const Owner* nearest = pod.owner ? cache.owners.find(owner_key(vpa.key.ns, *pod.owner)) : nullptr;
+      nearest != nullptr && nearest->pod_template) {
+    return &*nearest->pod_template;
+  }
   for (const Owner* owner : owners_of(cache, vpa, pod)) {
     if (owner->pod_template) {
       return &*owner->pod_template;

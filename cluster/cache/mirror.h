@@ -22,7 +22,7 @@ struct Decoder {
 
 /// Watch handlers that keep `store` equal to a collection.
 template <class T>
-kube::WatchHandlers mirror(Store<T>& store, Decoder<T> decoder) {
+kube::WatchHandlers mirror(auto& store, Decoder<T> decoder) {
   // While a list is under way, the keys that it has yet to confirm.
   const auto unconfirmed = std::make_shared<std::set<Key>>();
   return {
@@ -43,7 +43,7 @@ kube::WatchHandlers mirror(Store<T>& store, Decoder<T> decoder) {
       .removed = [&store, decoder](Json object) { store.erase(decoder.key(object)); },
       .list_begin =
           [&store, decoder, unconfirmed] {
-            for (const Key& key : std::views::keys(store.all())) {
+            for (const Key& key : store.keys()) {
               if (key.name.starts_with(decoder.key_prefix)) {
                 unconfirmed->insert(key);
               }

@@ -13,34 +13,17 @@ namespace {
 
 using PodCounts = std::map<OwnerRef, std::int64_t>;
 
-/// Each pod counts for all of its ancestors.
-PodCounts count_live_pods(const Cache& cache, const std::string& ns) {
-  PodCounts nearest;
-  for (const Pod& pod : cache.pods.in(ns)) {
-    if (pod.owner && is_live(pod)) {
-      ++nearest[*pod.owner];
-    }
-  }
-  PodCounts all;
-  for (const auto& [owner, count] : nearest) {
-    for (const OwnerRef& ancestor : cache.ancestors(ns, owner)) {
-      all[ancestor] += count;
-    }
-  }
-  return all;
-}
-
 bool keeps_replicas(const Owner* owner) { return owner && owner->replicas && owner->pod_template && !owner->finished; }
 
 /// A Deployment speaks for its ReplicaSets. A Rollout without a template or a known count gives them only its surge.
-std::int64_t pods_to_come(const Cache& cache, const std::string& ns, const Owner& owner, PodCounts& most,
-                          PodCounts& live) {
+std::int64_t pods_to_come(const Cache& cache, const std::string& ns, const Owner& owner, PodCounts& most) {
   const Owner* parent = owner.owner ? cache.owners.find(owner_key(ns, *owner.owner)) : nullptr;
   if (!keeps_replicas(&owner) || keeps_replicas(parent)) {
     return owner.next_run;
   }
   const std::int64_t wanted = std::max<std::int64_t>(*owner.replicas, most[owner.self]);
-  return wanted <= 0 ? 0 : wanted + std::max(owner.surge, parent ? parent->surge : 0) - live[owner.self];
+  const auto live = static_cast<std::int64_t>(cache.family().live_pods_below(owner_key(ns, owner.self)));
+  return wanted <= 0 ? 0 : wanted + std::max(owner.surge, parent ? parent->surge : 0) - live;
 }
 
 Pod pod_from(const PodTemplate& pod_template) {
@@ -69,13 +52,12 @@ ByName<Resources> neighbours_need(const Cache& cache, const std::string& ns, con
   if (quotas.empty()) {
     return need;
   }
-  PodCounts live = count_live_pods(cache, ns);
   PodCounts most;
   for (const Hpa& hpa : cache.hpas.in(ns)) {
     most[hpa.target_ref] = std::max<std::int64_t>(most[hpa.target_ref], hpa.max_replicas);
   }
   for (const Owner& owner : cache.owners.in(ns)) {
-    const std::int64_t count = pods_to_come(cache, ns, owner, most, live);
+    const std::int64_t count = pods_to_come(cache, ns, owner, most);
     if (count <= 0 || !owner.pod_template || in_one_chain(cache, ns, owner.self, own)) {
       continue;
     }

@@ -10,6 +10,11 @@
 
 namespace snug {
 
+template <class T>
+auto in_namespace(const std::map<Key, T>& objects, const std::string& ns) {
+  return std::ranges::subrange(objects.lower_bound({.ns = ns}), objects.lower_bound({.ns = ns + '\0'}));
+}
+
 /// The cached objects of one kind. An object keeps its address until it is erased.
 template <class T>
 class Store {
@@ -43,11 +48,8 @@ class Store {
   }
 
   const std::map<Key, T>& all() const { return objects_; }
-
-  auto in(const std::string& ns) const {
-    return std::views::values(
-        std::ranges::subrange(objects_.lower_bound({.ns = ns}), objects_.lower_bound({.ns = ns + '\0'})));
-  }
+  auto keys() const { return std::views::keys(objects_); }
+  auto in(const std::string& ns) const { return std::views::values(in_namespace(objects_, ns)); }
 
  private:
   std::map<Key, T> objects_;
@@ -63,7 +65,7 @@ inline bool is_older_version(const std::string& a, const std::string& b) {
 /// Takes in the reply to a write, so that the next decision sees it even if the watch lags. It brings back nothing
 /// that the watch has since deleted or moved on.
 template <class T>
-void put_reply(Store<T>& store, T written) {
+void put_reply(auto& store, T written) {
   const Key key = written.key;
   const T* cached = store.find(key);
   if (cached && is_older_version(cached->resource_version, written.resource_version)) {

@@ -15,7 +15,7 @@ namespace snug::kube {
 struct ConnectionFlags {
   std::string kubeconfig;
   std::string context;
-  double qps = 50;
+  double qps = 100;
   int burst = 100;
 };
 
@@ -51,7 +51,7 @@ struct Config {
   std::vector<std::pair<std::string, std::string>> impersonation;  ///< As headers.
 
   std::string ns;  ///< The context's namespace, or the pod's own. Empty if neither is known.
-  double qps = 50;
+  double qps = 100;
   int burst = 100;
 };
 

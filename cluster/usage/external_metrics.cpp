@@ -17,7 +17,8 @@ class External : public UsageSource {
  public:
   External(kube::Client client, ExternalMetrics metrics) : client_(std::move(client)), metrics_(std::move(metrics)) {}
 
-  Task<UsageProblems> read(const std::vector<WantedPod>& pods, const UsageSink& sink) override {
+  Task<UsageProblems> read(const WantedPods& wanted, const UsageSink& sink) override {
+    const std::vector<WantedPod> pods = co_await wanted.list();
     UsageProblems problems;
     co_await for_each_concurrently(pods.size(), pods_at_once,
                                    [&](std::size_t i) { return read_pod(pods[i], sink, problems); });
@@ -29,9 +30,7 @@ class External : public UsageSource {
     ByName<UsageSample> containers;
     co_await read_resource<Millicores>(pod, containers, problems);
     co_await read_resource<Bytes>(pod, containers, problems);
-    for (const auto& [name, sample] : containers) {
-      sink(pod.key, name, sample);
-    }
+    sink(pod.key, containers);
   }
 
   template <Unit U>

@@ -51,8 +51,8 @@ class Kubelets : public UsageSource {
     }
   }
 
-  Task<UsageProblems> read(const std::vector<WantedPod>& pods, const UsageSink& sink) override {
-    std::vector<Visit> visits = plan(pods);
+  Task<UsageProblems> read(const WantedPods& wanted, const UsageSink& sink) override {
+    std::vector<Visit> visits = plan(co_await wanted.list());
     co_await for_each_concurrently(visits.size(), nodes_at_once, [&](std::size_t i) { return visit(visits[i], sink); });
     UsageProblems problems;
     for (Visit& done : visits) {
@@ -153,11 +153,15 @@ class Kubelets : public UsageSource {
 
   static void report(const Readings& readings, Visit& visit, const UsageSink& sink) {
     auto previous = std::exchange(visit.state.meters, {});
+    std::map<Key, ByName<UsageSample>> samples;
     for (const auto& [container, reading] : readings) {
       if (reading.at && visit.pods.contains(container.first)) {
         ContainerMeter& meter = visit.state.meters[container] = previous[container];
-        sink(container.first, container.second, meter.update(reading));
+        samples[container.first][container.second] = meter.update(reading);
       }
+    }
+    for (const auto& [pod, each] : samples) {
+      sink(pod, each);
     }
   }
 

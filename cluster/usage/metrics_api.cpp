@@ -1,6 +1,6 @@
 #include "cluster/usage/metrics_api.h"
 
-#include <set>
+#include <ranges>
 
 #include "cluster/cache/decode.h"
 #include "cluster/cache/fields.h"
@@ -10,8 +10,9 @@ namespace snug {
 namespace {
 
 /// metrics-server does not page, so a request per namespace keeps replies small. With more namespaces than this,
-/// one request for the cluster is the lesser load.
+/// and fewer pods in each than make a request worth its while, one request for the cluster is the lesser load.
 constexpr std::size_t most_requests = 50;
+constexpr std::size_t pods_worth_a_request = 100;
 
 void report(Json pod, const UsageSink& sink) {
   const Key key = decode_key(pod);
@@ -19,9 +20,11 @@ void report(Json pod, const UsageSink& sink) {
   if (!at) {
     return;
   }
+  ByName<UsageSample> samples;
   for (const Json container : pod["containers"].items()) {
-    sink(key, container["name"].text(), {.at = *at, .used = decode_amounts(container["usage"])});
+    samples[container["name"].string()] = {.at = *at, .used = decode_amounts(container["usage"])};
   }
+  sink(key, samples);
 }
 
 std::string explain(const kube::Reply& reply) {
@@ -34,15 +37,15 @@ class MetricsApi : public UsageSource {
  public:
   explicit MetricsApi(kube::Client client) : client_(std::move(client)) {}
 
-  Task<UsageProblems> read(const std::vector<WantedPod>& pods, const UsageSink& sink) override {
-    std::set<std::string> namespaces;
-    for (const WantedPod& pod : pods) {
-      namespaces.insert(pod.key.ns);
+  Task<UsageProblems> read(const WantedPods& wanted, const UsageSink& sink) override {
+    std::size_t pods = 0;
+    for (const std::size_t count : std::views::values(wanted.by_namespace)) {
+      pods += count;
     }
-    const bool at_once = namespaces.size() > most_requests;
+    const bool at_once = wanted.by_namespace.size() > std::max(most_requests, pods / pods_worth_a_request);
     const kube::Reply all = at_once ? co_await read_namespace("", sink) : kube::Reply{};
     UsageProblems problems;
-    for (const std::string& ns : namespaces) {
+    for (const std::string& ns : std::views::keys(wanted.by_namespace)) {
       const kube::Reply reply = at_once ? all : co_await read_namespace(ns, sink);
       if (!reply.ok()) {
         problems[ns] = explain(reply);

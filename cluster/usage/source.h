@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "model/object.h"
@@ -20,7 +19,14 @@ struct WantedPod {
   bool has_cpu_limit = false;
 };
 
-using UsageSink = std::function<void(const Key& pod, std::string_view container, const UsageSample& sample)>;
+/// The pods whose usage is wanted. Only a source that has to know each of them pays for their list.
+struct WantedPods {
+  ByName<std::size_t> by_namespace;
+  std::function<Task<std::vector<WantedPod>>()> list;
+};
+
+/// Takes one pod's samples, by container.
+using UsageSink = std::function<void(const Key& pod, const ByName<UsageSample>& samples)>;
 
 /// Why usage could not be read, by namespace, worded for a condition. It holds no figure that changes between passes.
 using UsageProblems = ByName<std::string>;
@@ -30,9 +36,9 @@ class UsageSource {
  public:
   virtual ~UsageSource() = default;
 
-  /// Gives `sink` the latest sample of each container of `pods`, which are in key order; others do no harm.
+  /// Gives `sink` the latest sample of each container of the wanted pods; others do no harm.
   /// One failure does not stop the rest. Both arguments outlive the task.
-  virtual Task<UsageProblems> read(const std::vector<WantedPod>& pods, const UsageSink& sink) = 0;
+  virtual Task<UsageProblems> read(const WantedPods& wanted, const UsageSink& sink) = 0;
 };
 
 }  // namespace snug

@@ -181,13 +181,12 @@ Task<> Admission::keep_lease() {
 /// Stays with a VPA that has worked. One that has not may only be outside the webhook's selectors, so the next
 /// namespace has a turn.
 Key Admission::next_probe() {
-  const auto& vpas = cache_.vpas.all();
-  if (vpas.empty()) {
+  const std::optional<Key> first = cache_.vpas.after({});
+  if (!first) {
     return {.ns = namespace_in_scope()};
   }
-  if (!works_ || !vpas.contains(probed_)) {
-    const auto next = vpas.lower_bound({.ns = probed_.ns + '\0'});
-    probed_ = (next == vpas.end() ? vpas.begin() : next)->first;
+  if (!works_ || !cache_.vpas.contains(probed_)) {
+    probed_ = cache_.vpas.after({.ns = probed_.ns + '\0'}).value_or(*first);
   }
   return probed_;
 }

@@ -82,15 +82,11 @@ Task<> Enrolment::survey() {
   for (const Key& policy : std::views::keys(cache.sizing_policies.all())) {
     tallies[policy.name];
   }
-  const auto is_enrolled = [](const Vpa& each) { return each.enrolled.has_value(); };
-  if (!tallies.empty() || std::ranges::any_of(std::views::values(cache.vpas.all()), is_enrolled)) {
+  if (!tallies.empty() || cache.enrolled_vpas > 0) {
     Pace pace;
-    const auto& owners = cache.owners.all();
-    for (auto next = owners.begin(); next != owners.end();) {
-      const Key key = next->first;
-      take_stock(key.ns, next->second, tallies, due);
+    for (auto key = cache.owners.after({}); key; key = cache.owners.after(*key)) {
+      take_stock(key->ns, *cache.owners.find(*key), tallies, due);
       co_await pace.step();
-      next = owners.upper_bound(key);
     }
   }
   tallies_ = std::move(tallies);

@@ -1,6 +1,7 @@
 #include "controller/loops/leading_roles.h"
 
 #include "cluster/cache/lookup.h"
+#include "controller/loops/wanted_pods.h"
 #include "platform/log/log.h"
 
 namespace snug {
@@ -10,14 +11,6 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr Duration casualties_count_for = 5min;
-
-WantedPod wanted_pod(const Pod& pod, const Owner* target) {
-  const auto limited = [](const Container& each) { return resources_in_force(each).limits.cpu.has_value(); };
-  return {.key = pod.key,
-          .node = pod.node,
-          .selector = target && target->selector ? to_string(*target->selector) : "",
-          .has_cpu_limit = std::ranges::any_of(pod.containers, limited)};
-}
 
 }  // namespace
 
@@ -94,40 +87,35 @@ Task<> LeadingRoles::sample_forever() {
   }
 }
 
+/// New usage calls for a look at every VPA, and so does a pass. So a pass goes with the samples that come about its
+/// time.
 Task<> LeadingRoles::update_forever() {
+  const Duration interval = options_.updater.interval;
   for (;;) {
     co_await wait_until_active(updater_heartbeat_);
-    const Instant due = steady_now() + options_.updater.interval;
+    const Instant due = steady_now() + interval;
     co_await updater_->pass();
     co_await workload_metrics_->refresh();
-    co_await sleep(until(due));
-  }
-}
-
-std::vector<WantedPod> LeadingRoles::wanted_pods() const {
-  std::vector<WantedPod> wanted;
-  for (const auto& [key, pod] : context_.cache.pods.all()) {
-    if (const auto vpas = context_.cache.vpas_above(key.ns, pod.owner); pod.phase == Phase::running && !vpas.empty()) {
-      wanted.push_back(wanted_pod(pod, context_.cache.owners.find(owner_key(key.ns, vpas.front()->target_ref))));
+    while (co_await new_usage_.wait(until(due + interval / 10)) && until(due) > options_.sampling_interval() / 2) {
+      updater_->look_at_all();
     }
   }
-  return wanted;
 }
 
 Task<UsageProblems> LeadingRoles::sample() {
-  const std::vector<WantedPod> wanted = wanted_pods();
-  const UsageSink sink = [&](const Key& pod, std::string_view container, const UsageSample& sample) {
-    if (!std::ranges::binary_search(wanted, pod, {}, &WantedPod::key)) {
+  const WantedPods wanted = co_await wanted_pods(context_.cache);
+  const UsageSink sink = [&](const Key& key, const ByName<UsageSample>& samples) {
+    const Pod* pod = context_.cache.pods.find(key);
+    if (pod == nullptr || pod->phase != Phase::running) {
       return;
     }
-    if (updater_) {
-      const Pod* cached = context_.cache.pods.find(pod);
-      if (const Vpa* vpa = cached ? vpa_for(context_.cache, *cached) : nullptr) {
-        usage_.add(vpa->key, pod, container, sample, now());
+    if (const Vpa* vpa = updater_ ? vpa_for(context_.cache, *pod) : nullptr) {
+      for (const auto& [container, sample] : samples) {
+        usage_.add(vpa->key, *pod, container, sample, now());
       }
     }
     if (recommender_) {
-      recommender_->add_sample(pod, container, sample);
+      recommender_->add_samples(key, samples);
     }
   };
   UsageProblems problems = co_await source_->read(wanted, sink);
@@ -138,9 +126,7 @@ Task<UsageProblems> LeadingRoles::sample() {
   } else {
     log::warning("could not read usage", {{"namespace", problems.begin()->first}, {"error", problems.begin()->second}});
   }
-  if (updater_) {
-    updater_->look_at_all();
-  }
+  new_usage_.notify();
   co_return problems;
 }
 

@@ -52,7 +52,6 @@ class LeadingRoles {
   Task<> update_forever();
   Task<> wait_until_active(Instant& heartbeat) const;
   Task<UsageProblems> sample();
-  std::vector<WantedPod> wanted_pods() const;
 
   const Context& context_;
   const LeadingOptions& options_;
@@ -62,6 +61,7 @@ class LeadingRoles {
   std::optional<UpdaterLoop> updater_;
   std::optional<WorkloadMetrics> workload_metrics_;
   Signal new_term_;
+  Signal new_usage_;
   Instant sampler_heartbeat_ = steady_now();
   Instant updater_heartbeat_ = steady_now();
   std::optional<Time> last_good_sample_;

@@ -28,7 +28,7 @@ void RecentUsage::CpuPeaks::add(Millicores used, Time sampled_at, Time now) {
   slots.front() = std::max(slots.front(), used);
 }
 
-void RecentUsage::add(const Key& vpa, const Key& pod, std::string_view container, const UsageSample& sample, Time now) {
+void RecentUsage::add(const Key& vpa, const Pod& pod, std::string_view container, const UsageSample& sample, Time now) {
   if (now - sample.at > stale_after_ + clock_tolerance) {
     return;
   }
@@ -37,10 +37,13 @@ void RecentUsage::add(const Key& vpa, const Key& pod, std::string_view container
     workloads_[vpa][std::string(container)].add(*sample.used.cpu, std::min(sample.at, now), now);
   }
   // A live process uses some memory, so zero stands for a missing value.
-  if (sample.used.memory <= 0_B) {
+  const Container* sampled = find_container(pod, container);
+  if (sample.used.memory <= 0_B || sampled == nullptr) {
     return;
   }
-  Readings& readings = pods_[pod][std::string(container)];
+  std::vector<Readings>& all = pods_[id_of(pod)];
+  all.resize(pod.containers.size());
+  Readings& readings = all[sampled - pod.containers.data()];
   if (sample.at <= readings.sampled) {
     return;
   }
@@ -56,15 +59,13 @@ void RecentUsage::add(const Key& vpa, const Key& pod, std::string_view container
   readings.received = now;
 }
 
-PodMemory RecentUsage::memory_of(const Key& pod, Time now) const {
+PodMemory RecentUsage::memory_of(const Pod& pod, Time now) const {
   PodMemory memory;
-  if (const auto found = pods_.find(pod); found != pods_.end()) {
-    for (const auto& [container, readings] : found->second) {
-      if (now - readings.received <= stale_after_) {
-        memory[container] = {.latest = readings.latest,
-                             .peak = std::max(readings.peak, readings.earlier_peak),
-                             .rising = readings.rising};
-      }
+  const auto found = pods_.find(id_of(pod));
+  for (std::size_t i = 0; found != pods_.end() && i < std::min(found->second.size(), pod.containers.size()); ++i) {
+    if (const Readings& readings = found->second[i]; now - readings.received <= stale_after_) {
+      memory[pod.containers[i].name] = {
+          .latest = readings.latest, .peak = std::max(readings.peak, readings.earlier_peak), .rising = readings.rising};
     }
   }
   return memory;
@@ -92,7 +93,7 @@ void RecentUsage::drop_stale(Time now) {
   // Not before a repeat of the last sample would be turned away as old.
   const Duration kept = stale_after_ + 2 * clock_tolerance;
   std::erase_if(pods_, [&](const auto& pod) {
-    return std::ranges::all_of(pod.second, [&](const auto& entry) { return now - entry.second.received > kept; });
+    return std::ranges::all_of(pod.second, [&](const Readings& each) { return now - each.received > kept; });
   });
 }
 

@@ -3,8 +3,10 @@
 #include <array>
 #include <map>
 #include <string_view>
+#include <unordered_map>
+#include <vector>
 
-#include "model/object.h"
+#include "model/pod.h"
 #include "model/usage.h"
 
 namespace snug {
@@ -16,10 +18,10 @@ class RecentUsage {
  public:
   explicit RecentUsage(Duration stale_after) : stale_after_(stale_after) {}
 
-  void add(const Key& vpa, const Key& pod, std::string_view container, const UsageSample& sample, Time now);
+  void add(const Key& vpa, const Pod& pod, std::string_view container, const UsageSample& sample, Time now);
 
   /// Only the fresh containers. The peak is that of the last one to two `stale_after`.
-  PodMemory memory_of(const Key& pod, Time now) const;
+  PodMemory memory_of(const Pod& pod, Time now) const;
 
   /// By container, of those with fresh readings: the highest use by any pod in the last 60 to 70 minutes.
   ByName<Millicores> cpu_peaks_of(const Key& vpa, Time now) const;
@@ -50,7 +52,7 @@ class RecentUsage {
 
   Duration stale_after_;
   std::map<Key, ByName<CpuPeaks>> workloads_;
-  std::map<Key, ByName<Readings>> pods_;
+  std::unordered_map<PodId, std::vector<Readings>> pods_;  ///< In the order of the pod's containers.
 };
 
 }  // namespace snug

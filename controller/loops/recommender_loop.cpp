@@ -40,9 +40,10 @@ RecommenderLoop::RecommenderLoop(const Context& context, const RecommenderOption
       checkpoints_(context),
       metrics_(context.metrics,
                [this](const auto& visit) {
+                 const bool active = context_.active();
                  for (const auto& [key, tracked] : tracked_) {
-                   if (const Vpa* vpa = context_.cache.vpas.find(key); vpa && context_.active() && handles(*vpa)) {
-                     visit(*vpa, tracked->history.container_count());
+                   if (active && context_.cache.vpas.contains(key)) {
+                     visit(tracked->standing, tracked->history.container_count());
                    }
                  }
                }),
@@ -76,12 +77,12 @@ const Advice* RecommenderLoop::unpublished(const Key& vpa) const {
   return found == tracked_.end() ? nullptr : found->second->unpublished.get();
 }
 
-std::shared_ptr<RecommenderLoop::Tracked> RecommenderLoop::track(const Key& vpa) {
-  auto& tracked = tracked_[vpa];
+std::shared_ptr<RecommenderLoop::Tracked> RecommenderLoop::track(const Vpa& vpa) {
+  auto& tracked = tracked_[vpa.key];
   if (!tracked) {
     tracked = std::make_shared<Tracked>(Tracked{{.history = History(options_.settings)}});
-    if (const Vpa* found = context_.cache.vpas.find(vpa); found && found->observed) {
-      for (const auto& [container, seen] : found->observed->containers) {
+    if (vpa.observed) {
+      for (const auto& [container, seen] : vpa.observed->containers) {
         if (!seen.young) {
           tracked->had_history.insert(container);
         }
@@ -89,6 +90,7 @@ std::shared_ptr<RecommenderLoop::Tracked> RecommenderLoop::track(const Key& vpa)
     }
   }
   tracked->seen = now();
+  tracked->standing = RecommenderMetrics::standing_of(vpa);
   return tracked;
 }
 
@@ -113,11 +115,13 @@ void RecommenderLoop::for_each_history_of(const Key& key,
   }
 }
 
-void RecommenderLoop::add_sample(const Key& key, std::string_view container, const UsageSample& sample) {
+void RecommenderLoop::add_samples(const Key& key, const ByName<UsageSample>& samples) {
   for_each_history_of(key, [&](const Vpa& vpa, const Pod& pod, Tracked& tracked) {
     observe(vpa, pod, tracked);
-    tracked.history.add_sample(vpa, pod, container, sample);
-    metrics_.sampled(vpa, container, sample);
+    for (const auto& [container, sample] : samples) {
+      tracked.history.add_sample(vpa, pod, container, sample);
+      metrics_.sampled(vpa, container, sample);
+    }
   });
 }
 
@@ -133,7 +137,7 @@ Task<> RecommenderLoop::pass(UsageProblems problems, Instant sampling_began) {
   timer.finished("LoadMetrics");
   metrics_.source_answered(!problems.empty());
   usage_problems_ = std::move(problems);
-  for (const Key& key : std::views::keys(context_.cache.vpas.all())) {
+  for (const Key& key : context_.cache.vpas.keys()) {
     queue_.add(key);
   }
   co_await queue_.settle(options_.interval);
@@ -157,7 +161,7 @@ Task<Next> RecommenderLoop::reconcile(Key key) {
   if (options_.yields_to_upstream && upstream_recommends(context_.cache, *vpa, now())) {
     co_return next_after(co_await yield_to_upstream(*vpa));
   }
-  const auto tracked = track(key);
+  const auto tracked = track(*vpa);
   if (!tracked->loaded) {
     tracked->loaded = co_await load(key, *tracked);
     co_return Next{.failed = !tracked->loaded, .at = now()};
@@ -240,8 +244,9 @@ Advice RecommenderLoop::advise(const Vpa& vpa, Tracked& tracked) {
 }
 
 RecommenderState RecommenderLoop::state_of(const Vpa& vpa, const Tracked& tracked, const Advice& advice) const {
-  RecommenderState state{.has_recommendation = !advice.recommendation.empty(),
-                         .has_pods = !live_pods(context_.cache, vpa).empty()};
+  RecommenderState state{
+      .has_recommendation = !advice.recommendation.empty(),
+      .has_pods = context_.cache.family().live_pods_below(owner_key(vpa.key.ns, vpa.target_ref)) > 0};
   if (!vpa.problems.empty()) {
     state.unsupported = fmt::format("The spec is invalid: {}", fmt::join(vpa.problems, "; "));
   } else if (const auto problem = context_.feeds.target_problem(vpa)) {

@@ -42,7 +42,7 @@ class RecommenderLoop {
   Task<> start();
   bool started() const { return started_; }
 
-  void add_sample(const Key& pod, std::string_view container, const UsageSample& sample);
+  void add_samples(const Key& pod, const ByName<UsageSample>& samples);
 
   /// Looks at every VPA again, after a round of samples.
   Task<> pass(UsageProblems problems, Instant sampling_began);
@@ -72,13 +72,14 @@ class RecommenderLoop {
     Time published;
     Time youth_told;  ///< When `LowConfidence` last got its text, if the same containers are young since.
     Time seen;
+    RecommenderMetrics::Standing standing;
     PastUsageLoader::Progress past{.read = true};
     std::unique_ptr<Advice> unpublished;
     std::vector<std::string> differences;
   };
 
   bool handles(const Vpa& vpa) const;
-  std::shared_ptr<Tracked> track(const Key& vpa);
+  std::shared_ptr<Tracked> track(const Vpa& vpa);
   void for_each_history_of(const Key& pod, const std::function<void(const Vpa&, const Pod&, Tracked&)>& visit);
   void observe(const Vpa& vpa, const Pod& pod, Tracked& tracked);
   const Tracked* predecessor_of(const Vpa& vpa, bool is_new) const;

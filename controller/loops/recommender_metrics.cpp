@@ -35,6 +35,13 @@ std::optional<U> target_of(const Recommendation& recommendation, std::string_vie
 
 std::string size_label(std::size_t pods) { return std::to_string(std::bit_width(pods | 1) - 1); }
 
+RecommenderMetrics::Standing RecommenderMetrics::standing_of(const Vpa& vpa) {
+  return {.mode = vpa.mode,
+          .has_recommendation = !vpa.recommendation.empty(),
+          .matches_pods = !is_true(vpa.conditions, "NoPodsMatched"),
+          .unsupported = is_true(vpa.conditions, "ConfigUnsupported")};
+}
+
 RecommenderMetrics::RecommenderMetrics(Metrics& metrics, std::function<void(const VisitVpa&)> for_each_vpa)
     : steps(metrics.step_latency("vpa_recommender")),
       first_recommendation_(metrics.histogram(
@@ -63,22 +70,21 @@ RecommenderMetrics::RecommenderMetrics(Metrics& metrics, std::function<void(cons
   quality_ = {.cpu = quality("cpu", "cores", doubling(0.01, 17)), .memory = quality("mem", "bytes", doubling(1e6, 20))};
 
   metrics.gauge("vpa_recommender_vpa_objects_count", "VPAs that this recommender handles.", [=](const Report& report) {
-    std::map<Labels, int> counts;
-    for_each_vpa([&](const Vpa& vpa, std::size_t) {
-      ++counts[{{"update_mode", std::string(name_of(vpa.mode))},
-                {"has_recommendation", text(!vpa.recommendation.empty())},
-                {"api", "v1"},
-                {"matches_pods", text(!is_true(vpa.conditions, "NoPodsMatched"))},
-                {"unsupported_config", text(is_true(vpa.conditions, "ConfigUnsupported"))}}];
-    });
-    for (const auto& [labels, count] : counts) {
-      report(labels, count);
+    std::map<Standing, int> counts;
+    for_each_vpa([&](const Standing& standing, std::size_t) { ++counts[standing]; });
+    for (const auto& [standing, count] : counts) {
+      report({{"update_mode", std::string(name_of(standing.mode))},
+              {"has_recommendation", text(standing.has_recommendation)},
+              {"api", "v1"},
+              {"matches_pods", text(standing.matches_pods)},
+              {"unsupported_config", text(standing.unsupported)}},
+             count);
     }
   });
   metrics.gauge("vpa_recommender_aggregate_container_states_count", "Container histories in memory.",
                 [=](const Report& report) {
                   std::size_t total = 0;
-                  for_each_vpa([&](const Vpa&, std::size_t histories) { total += histories; });
+                  for_each_vpa([&](const Standing&, std::size_t histories) { total += histories; });
                   report({}, static_cast<double>(total));
                 });
 }

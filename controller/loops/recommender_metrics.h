@@ -18,7 +18,18 @@ std::string size_label(std::size_t pods);
 /// Upstream's `vpa_recommender_`, `vpa_quality_` and `vpa_resources_` metrics, and the count of kills.
 class RecommenderMetrics {
  public:
-  using VisitVpa = std::function<void(const Vpa& vpa, std::size_t histories)>;
+  /// What the gauges say of a VPA. It is kept, so that a scrape unpacks none.
+  struct Standing {
+    UpdateMode mode{};
+    bool has_recommendation = false;
+    bool matches_pods = false;
+    bool unsupported = false;
+
+    auto operator<=>(const Standing&) const = default;
+  };
+  using VisitVpa = std::function<void(const Standing& standing, std::size_t histories)>;
+
+  static Standing standing_of(const Vpa& vpa);
 
   RecommenderMetrics(Metrics& metrics, std::function<void(const VisitVpa&)> for_each_vpa);
 

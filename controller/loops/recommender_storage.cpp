@@ -29,9 +29,10 @@ std::set<std::string> container_names(const Cache& cache, const Vpa& vpa) {
 Task<> RecommenderLoop::start() {
   reset();
   const int term = term_;
-  for (const auto& [key, vpa] : context_.cache.vpas.all()) {
-    if (handles(vpa)) {
-      track(key)->loaded = options_.use_checkpoints;
+  for (const Key& key : context_.cache.vpas.keys()) {
+    const Desk::Errand errand(context_.cache.desk);
+    if (const Vpa& vpa = *context_.cache.vpas.find(key); handles(vpa)) {
+      track(vpa)->loaded = options_.use_checkpoints;
     }
   }
   const auto adopt_own = [this](const StoredCheckpoint& stored) {
@@ -42,6 +43,7 @@ Task<> RecommenderLoop::start() {
   const bool loaded = !options_.use_checkpoints || co_await checkpoints_.list(adopt_own);
   // A person's VPA may be looked at before the one that it takes over from.
   for (const auto& [key, tracked] : tracked_) {
+    const Desk::Errand errand(context_.cache.desk);
     if (const Vpa* vpa = context_.cache.vpas.find(key); vpa && vpa->enrolled) {
       tracked->uid = vpa->uid;
       tracked->enrolled = true;
@@ -68,7 +70,8 @@ Task<> RecommenderLoop::save(Key key, Tracked& tracked) {
   std::string uid = vpa ? vpa->uid : tracked.saved_for;
   // A VPA that was applied anew may have lost its checkpoints with their CRD, which leaves this the only copy.
   const bool anew = tracked.legacy_unsaved || (!tracked.saved_for.empty() && tracked.saved_for != uid);
-  const bool may_be_restoring = vpa && now() < vpa->created + restore_lasts;
+  // A history that was taken over has to be stored, as the VPA that it came from is deleted next.
+  const bool may_be_restoring = vpa && now() < vpa->created + restore_lasts && !tracked.legacy_unsaved;
   bool saved = true;
   for (Checkpoint& checkpoint : anew ? tracked.history.save() : tracked.history.worth_saving(now())) {
     const std::string& container = checkpoint.container;
@@ -93,7 +96,7 @@ Task<> RecommenderLoop::save_all() {
     co_return;
   }
   for (const auto& [key, tracked] : std::map(tracked_)) {
-    if (tracked->loaded && context_.cache.vpas.find(key)) {
+    if (tracked->loaded && context_.cache.vpas.contains(key)) {
       for (Checkpoint& checkpoint : tracked->history.save()) {
         co_await checkpoints_.save(key, std::move(checkpoint), *tracked);
       }
@@ -104,13 +107,15 @@ Task<> RecommenderLoop::save_all() {
 Task<> RecommenderLoop::collect_garbage() {
   // A history outlasts its VPA for a while, in case the VPA or its CRD is only being applied anew.
   std::erase_if(tracked_, [this](const auto& entry) {
-    return !context_.cache.vpas.find(entry.first) && now() - entry.second->seen > options_.checkpoints_gc_interval;
+    return !context_.cache.vpas.contains(entry.first) && now() - entry.second->seen > options_.checkpoints_gc_interval;
   });
   if (past_) {
     past_->forget_dropped();
   }
   std::vector<Key> unused;
+  Pace pace;
   for (const auto& [key, tracked] : std::map(tracked_)) {
+    co_await pace.step();
     if (const Vpa* vpa = context_.cache.vpas.find(key)) {
       for (const std::string& container : tracked->history.expire(*vpa, now())) {
         if (const auto stored = tracked->stored.extract(container)) {
@@ -141,7 +146,7 @@ Task<> RecommenderLoop::review_checkpoints() {
         adopt(stored, *found->second);
         queue_.add(vpa);
       }
-    } else if (!context_.cache.vpas.find(vpa)) {
+    } else if (!context_.cache.vpas.contains(vpa)) {
       const auto known = orphans_.find(stored.key);
       orphans.emplace(stored.key, known != orphans_.end() ? known->second : steady_now());
     }

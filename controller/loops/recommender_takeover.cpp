@@ -14,7 +14,7 @@ const RecommenderLoop::Tracked* RecommenderLoop::predecessor_of(const Vpa& vpa, 
   }
   for (auto each = tracked_.lower_bound({.ns = vpa.key.ns});
        is_new && each != tracked_.end() && each->first.ns == vpa.key.ns; ++each) {
-    if (each->second->target == vpa.target_ref && !context_.cache.vpas.find(each->first)) {
+    if (each->second->target == vpa.target_ref && !context_.cache.vpas.contains(each->first)) {
       return each->second.get();
     }
   }

@@ -18,6 +18,13 @@ constexpr Duration plan_lasts = std::chrono::seconds(2);
 /// A condition whose figures alone have moved is rewritten after this many passes.
 constexpr int passes_between_rewrites = 10;
 
+/// A kubelet takes a resize within seconds. To tell of each wait would cost two writes and an Event.
+Time worth_telling_from(const Hold& hold, const Cache& cache, const std::string& ns) {
+  constexpr Duration usual_resize = std::chrono::seconds(5);
+  const Pod* pod = hold.reason == Reason::resize_under_way ? cache.pods.find({ns, hold.pod}) : nullptr;
+  return pod != nullptr && pod->record.resize ? pod->record.resize->changed + usual_resize : Time{};
+}
+
 Written written_by(Execution::Result result) {
   if (result == Execution::Result::failed) {
     return Written::failed;
@@ -41,14 +48,18 @@ UpdaterLoop::UpdaterLoop(const Context& context, const UpdaterSettings& settings
 }
 
 void UpdaterLoop::look_at_all() {
-  for (const Key& key : std::views::keys(context_.cache.vpas.all())) {
+  for (const Key& key : context_.cache.vpas.keys()) {
     queue_.add(key);
   }
   for (const Key& key : std::views::keys(stand_ins_)) {
     queue_.add(key);
   }
-  for (const Pod& pod : std::views::values(context_.cache.pods.all())) {
-    look_at_leftovers(pod);
+}
+
+void UpdaterLoop::look_for_leftovers(const std::string& ns) {
+  for (const Key& pod : context_.cache.family().sized_pods_without_vpa(ns)) {
+    const Desk::Errand errand(context_.cache.desk);
+    look_at_leftovers(*context_.cache.pods.find(pod));
   }
 }
 
@@ -70,6 +81,11 @@ const Vpa* UpdaterLoop::find(const Key& key) const {
 Task<> UpdaterLoop::pass() {
   StepTimer timer(report_.steps);
   report_.begin_pass();
+  Pace pace;
+  for (const std::string& ns : context_.cache.family().namespaces()) {
+    look_for_leftovers(ns);
+    co_await pace.step();
+  }
   look_at_all();
   timer.finished("ListVPAs");
   co_await queue_.settle(settings_.interval);
@@ -115,9 +131,7 @@ void UpdaterLoop::forget(const Key& key) {
   report_.forget(key);
   published_.erase(key);
   if (stand_ins_.erase(key) == 0 && context_.active()) {
-    for (const Pod& pod : context_.cache.pods.in(key.ns)) {
-      look_at_leftovers(pod);
-    }
+    look_for_leftovers(key.ns);
   }
 }
 
@@ -149,7 +163,11 @@ UpdaterLoop::Decision UpdaterLoop::decide(const Vpa& cached, bool pods_current) 
     add_ignored_policies(cached, decision.findings);
   }
   for (const Hold& hold : decision.plan.holds) {
-    decision.findings.push_back({.reason = hold.reason, .subject = hold.pod, .detail = hold.detail});
+    if (const Time from = worth_telling_from(hold, context_.cache, cached.key.ns); at < from) {
+      decision.plan.look_again = std::min(decision.plan.look_again.value_or(from), from);
+    } else {
+      decision.findings.push_back({.reason = hold.reason, .subject = hold.pod, .detail = hold.detail});
+    }
   }
   if (view.workload.vpa_deleted) {
     decision.plan.record.reset();
@@ -172,19 +190,27 @@ Task<Written> UpdaterLoop::carry_out(Key key, const Plan& plan) {
   }
   Written worst = recorded;
   std::optional<Instant> started;
+  const Action* last_resize = nullptr;
   for (const Action& action : plan.actions) {
     // A disruption is on record by now, so it goes ahead; other routine work makes way for a kill, or a newer plan.
     const bool makes_way = queue_.urgently_wanted(key) || (started && steady_now() > *started + plan_lasts);
     const bool goes = action.urgent || (recorded == Written::done && (action.disrupts || !makes_way));
     started = started.value_or(steady_now());
-    if (goes) {
-      worst = std::max(worst, co_await execute(key, action));
+    if (!goes) {
+      continue;
+    }
+    Action next = action;
+    next.rehearsed = last_resize != nullptr && last_resize->from == action.from && last_resize->to == action.to;
+    const Executed executed = co_await execute(key, std::move(next));
+    worst = std::max(worst, executed.written);
+    if (action.kind == Action::Kind::resize) {
+      last_resize = executed.done ? &action : nullptr;
     }
   }
   co_return worst;
 }
 
-Task<Written> UpdaterLoop::execute(Key key, Action action) {
+Task<UpdaterLoop::Executed> UpdaterLoop::execute(Key key, Action action) {
   const Pod* cached = context_.cache.pods.find(action.pod);
   const Pod planned_for = cached ? *cached : Pod{};
   Execution execution(std::move(action), now());
@@ -199,7 +225,8 @@ Task<Written> UpdaterLoop::execute(Key key, Action action) {
       problem && !on_record && execution.result() == Execution::Result::failed) {
     failures_[key] = {.reason = problem->reason, .subject = problem->pod, .detail = problem->detail};
   }
-  co_return on_record ? Written::done : written_by(execution.result());
+  co_return Executed{.written = on_record ? Written::done : written_by(execution.result()),
+                     .done = execution.result() == Execution::Result::done};
 }
 
 Task<> UpdaterLoop::send(Execution& execution, Call call, const Pod& planned_for) {

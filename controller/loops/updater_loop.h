@@ -38,13 +38,19 @@ class UpdaterLoop {
     bool has_leftovers = false;
   };
 
+  struct Executed {
+    Written written{};
+    bool done = false;
+  };
+
+  void look_for_leftovers(const std::string& ns);
   void look_at_leftovers(const Pod& pod);
   const Vpa* find(const Key& key) const;
   void forget(const Key& key);
   Task<Next> reconcile(Key key);
   Decision decide(const Vpa& vpa, bool pods_current = true);
   Task<Written> carry_out(Key key, const Plan& plan);
-  Task<Written> execute(Key key, Action action);
+  Task<Executed> execute(Key key, Action action);
   Task<> send(Execution& execution, Call call, const Pod& planned_for);
   Task<Written> publish(Key key, std::vector<Finding> findings);
 

@@ -1,12 +1,16 @@
 #include "controller/loops/workload_metrics.h"
 
-#include <set>
-
 #include "cluster/cache/lookup.h"
 #include "controller/loops/workload_forecast.h"
 #include "model/sizes.h"
 
 namespace snug {
+namespace {
+
+/// Time and the room on the nodes move a forecast too, so each is made anew after this many refreshes.
+constexpr std::size_t refreshes_between_forecasts = 5;
+
+}  // namespace
 
 WorkloadMetrics::WorkloadMetrics(const Context& context, const UpdaterSettings& settings, const RecentUsage& usage)
     : context_(context), settings_(settings), usage_(usage) {
@@ -17,13 +21,19 @@ WorkloadMetrics::WorkloadMetrics(const Context& context, const UpdaterSettings& 
   declare<Bytes>("snug_workload_memory_requests_bytes", requests, &Resources::requests);
   declare<Millicores>("snug_workload_cpu_limits_cores", limits, &Resources::limits);
   declare<Bytes>("snug_workload_memory_limits_bytes", limits, &Resources::limits);
+  context.cache.subscribe([this](const Key& key, Urgency) {
+    if (const auto found = sums_.find(key); found != sums_.end()) {
+      found->second.current = false;
+    }
+  });
 }
 
 template <Unit U>
 void WorkloadMetrics::declare(const std::string& name, const std::string& help, Amounts Resources::* side) {
   context_.metrics.gauge(name, help, [this, side](const Report& report) {
+    const bool active = context_.active();
     for (const auto& [key, sums] : sums_) {
-      if (!context_.active() || (!key.name.empty() && context_.cache.vpas.find(key) == nullptr)) {
+      if (!active || is_gone(key)) {
         continue;
       }
       for (const auto& [label, size] : {std::pair{"original", &sums.original},
@@ -40,34 +50,34 @@ void WorkloadMetrics::declare(const std::string& name, const std::string& help, 
   });
 }
 
+bool WorkloadMetrics::is_gone(const Key& key) const { return !key.name.empty() && !context_.cache.vpas.contains(key); }
+
 Task<> WorkloadMetrics::refresh() {
   const Cache& cache = context_.cache;
-  const auto cached = std::views::keys(cache.vpas.all());
-  const std::vector<Key> keys(cached.begin(), cached.end());
-  std::map<Key, Sums> sums;
   Pace pace;
-  for (const Key& key : keys) {
-    if (const Vpa* vpa = cache.vpas.find(key)) {
-      sums[key] = sums_of(*vpa);
+  std::size_t turn = ++refreshes_;
+  for (auto key = cache.vpas.after({}); key; key = cache.vpas.after(*key)) {
+    Sums& sums = sums_[*key];
+    if (++turn % refreshes_between_forecasts == 0 || !sums.current) {
+      sums = sums_of(*cache.vpas.find(*key));
     }
     co_await pace.step();
   }
-  std::set<std::string> namespaces;
-  for (const auto& [key, pod] : cache.pods.all()) {
-    if (!pod.record.original.empty() && context_.scope.contains(key.ns)) {
-      namespaces.insert(namespaces.end(), key.ns);
+  std::map<Key, Sums> without_vpa;
+  for (const std::string& ns : cache.family().namespaces()) {
+    if (context_.scope.contains(ns)) {
+      add_pods_without_vpa(ns, without_vpa);
     }
-  }
-  for (const std::string& ns : namespaces) {
-    add_pods_without_vpa(ns, sums);
     co_await pace.step();
   }
-  sums_ = std::move(sums);
+  std::erase_if(sums_, [this](const auto& entry) { return entry.first.name.empty() || is_gone(entry.first); });
+  sums_.merge(without_vpa);
 }
 
 WorkloadMetrics::Sums WorkloadMetrics::sums_of(const Vpa& vpa) const {
   const Cache& cache = context_.cache;
-  Sums sums;
+  // The first samples change a forecast, and nothing announces them.
+  Sums sums{.current = !usage_.cpu_peaks_of(vpa.key, now()).empty()};
   for (const PodForecast& pod : forecast_of(cache, vpa, context_.settings, settings_, usage_, now()).pods) {
     for (const ContainerForecast& each : pod.containers) {
       sums.original = sum(sums.original, size_before_snug(cache, &vpa, *pod.pod, *find_container(*pod.pod, each.name)));
@@ -81,8 +91,10 @@ WorkloadMetrics::Sums WorkloadMetrics::sums_of(const Vpa& vpa) const {
 
 void WorkloadMetrics::add_pods_without_vpa(const std::string& ns, std::map<Key, Sums>& sums) const {
   const Cache& cache = context_.cache;
-  for (const Pod& pod : cache.pods.in(ns)) {
-    if (pod.record.original.empty() || !is_live(pod) || vpa_for(cache, pod) != nullptr) {
+  for (const Key& key : cache.family().sized_pods_without_vpa(ns)) {
+    const Desk::Errand errand(cache.desk);
+    const Pod& pod = *cache.pods.find(key);
+    if (vpa_for(cache, pod) != nullptr) {
       continue;
     }
     Sums& left = sums[{.ns = ns}];

@@ -15,7 +15,8 @@ class WorkloadMetrics {
   /// All of these outlive it.
   WorkloadMetrics(const Context& context, const UpdaterSettings& settings, const RecentUsage& usage);
 
-  /// Counts anew. A forecast takes as long as a plan, which is too long for a scrape to hold up admission.
+  /// Counts anew what has changed. A forecast takes as long as a plan, which is too long for a scrape to hold up
+  /// admission.
   Task<> refresh();
 
  private:
@@ -24,8 +25,10 @@ class WorkloadMetrics {
     Resources in_force;
     Resources forecast;
     Resources target;  ///< Requests alone.
+    bool current = false;
   };
 
+  bool is_gone(const Key& key) const;
   Sums sums_of(const Vpa& vpa) const;
   void add_pods_without_vpa(const std::string& ns, std::map<Key, Sums>& sums) const;
   template <Unit U>
@@ -34,6 +37,7 @@ class WorkloadMetrics {
   const Context& context_;
   const UpdaterSettings& settings_;
   const RecentUsage& usage_;
+  std::size_t refreshes_ = 0;
   std::map<Key, Sums> sums_;  ///< By VPA. The empty name has the namespace's pods that have lost theirs.
 };
 

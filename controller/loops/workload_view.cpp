@@ -45,18 +45,26 @@ WorkloadView::WorkloadView(const Cache& cache, const Vpa& vpa, const Settings& f
               .vpa_deleted = vpa.key == owner_key(ns, vpa.target_ref),
               .surroundings = [this](const Member& member) { return lookup_.surroundings_of(*member.pod); }};
 
+  const Pod* last = nullptr;
+  const Vpa* governing = nullptr;
+  std::vector<const Owner*> owners;
   for (const Pod* pod : candidates_of(cache, vpa)) {
-    if (const Vpa* governing = vpa_for(cache, *pod); governing && governing->key != vpa.key) {
+    // Both follow from a pod's owner, and from its labels while that owner is not cached.
+    if (last == nullptr || last->owner != pod->owner || last->labels != pod->labels) {
+      last = pod;
+      governing = vpa_for(cache, *pod);
+      owners = owners_of(cache, vpa, *pod);
+    }
+    if (governing && governing->key != vpa.key) {
       rival = governing;
       continue;
     }
-    // A pod that is gone may share its name with its replacement.
-    const bool present = cache.pods.find(pod->key) == pod;
-    const PodMemory& memory = memory_.emplace_back(present ? usage.memory_of(pod->key, now) : PodMemory{});
+    const bool present = !pod->deleting || cache.pods.find(pod->key) == pod;
+    const PodMemory& memory = memory_.emplace_back(present ? usage.memory_of(*pod, now) : PodMemory{});
     workload.members.push_back({.pod = pod,
                                 .node = cache.node(pod->node),
                                 .memory = memory.empty() ? nullptr : &memory,
-                                .owners = owners_of(cache, vpa, *pod),
+                                .owners = owners,
                                 .webhook_reaches = webhook_reaches(cache, *pod)});
   }
   for (const Pdb& pdb : cache.pdbs.in(ns)) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <malloc.h>
 
 #include <cstdlib>
 
@@ -85,6 +86,7 @@ class Controller {
     }
     declare_gauges();
     spawn(executor, track_version());
+    spawn(executor, keep_desk_clear());
   }
 
   Task<> stop() {
@@ -100,6 +102,15 @@ class Controller {
   }
 
  private:
+  /// No other task holds a pointer into the cache while this one runs.
+  Task<> keep_desk_clear() {
+    cache_.desk.on_first_use = [this] { desk_in_use_.notify(); };
+    for (;;) {
+      cache_.desk.clear();
+      co_await desk_in_use_.wait(1h);
+    }
+  }
+
   /// A cluster is upgraded under a running snug.
   Task<> track_version() {
     for (;;) {
@@ -146,6 +157,7 @@ class Controller {
 
   Settings& settings_;
   Metrics& metrics_;
+  Signal desk_in_use_;
   Cache cache_;
   Feeds feeds_;
   kube::Leader leader_;
@@ -169,6 +181,8 @@ kube::Client connect(const RunOptions& options, Metrics& metrics) {
 }
 
 int run(RunOptions options, const Flags& flags) {
+  // glibc would else raise this bound at each large block that is freed, and keep a scrape's or a list's for good.
+  mallopt(M_MMAP_THRESHOLD, 256 * 1024);
   EventLoop loop;
   Metrics metrics;
   const kube::Client client = connect(options, metrics);

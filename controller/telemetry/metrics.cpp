@@ -1,5 +1,6 @@
 #include "controller/telemetry/metrics.h"
 
+#include <fmt/format.h>
 #include <prometheus/counter.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
@@ -7,13 +8,27 @@
 
 #include <algorithm>
 #include <map>
-#include <sstream>
 #include <utility>
 
 namespace snug {
 namespace {
 
 prometheus::Labels as_map(const Labels& labels) { return {labels.begin(), labels.end()}; }
+
+void append_series(std::string& text, std::string_view name, const Labels& labels, double value) {
+  text += name;
+  for (const auto& label : labels) {
+    text.append(&label == &labels.front() ? "{" : ",").append(label.first).append("=\"");
+    for (const char each : label.second) {
+      if (each == '\\' || each == '"' || each == '\n') {
+        text += '\\';
+      }
+      text += each == '\n' ? 'n' : each;
+    }
+    text += '"';
+  }
+  fmt::format_to(std::back_inserter(text), "{} {}\n", labels.empty() ? "" : "}", value);
+}
 
 double seconds(std::chrono::duration<double> duration) { return duration.count(); }
 
@@ -29,6 +44,7 @@ struct Metrics::State {
   prometheus::Registry registry;
   std::vector<prometheus::Family<prometheus::Counter>*> counters;
   std::vector<Gauge> gauges;
+  std::size_t last_size = 0;
 };
 
 Metrics::Metrics() : state_(std::make_unique<State>()) {}
@@ -86,23 +102,17 @@ void Metrics::forget(const Labels& labels) {
   }
 }
 
+/// The library would hold every series of a gauge as an object, at ten times the size of its line.
 std::string Metrics::text() const {
-  const prometheus::TextSerializer serializer;
-  std::ostringstream out;
-  serializer.Serialize(out, state_->registry.Collect());
+  std::string text = prometheus::TextSerializer().Serialize(state_->registry.Collect());
+  // To grow, a string needs its old and its new room at once. Room that stays unused takes no memory.
+  text.reserve(2 * state_->last_size);
   for (const auto& gauge : state_->gauges) {
-    std::vector<prometheus::MetricFamily> family{
-        {.name = gauge.name, .help = gauge.help, .type = prometheus::MetricType::Gauge}};
-    gauge.read([&](const Labels& labels, double value) {
-      auto& series = family.front().metric.emplace_back();
-      series.gauge.value = value;
-      for (const auto& [name, text] : labels) {
-        series.label.push_back({.name = name, .value = text});
-      }
-    });
-    serializer.Serialize(out, family);
+    fmt::format_to(std::back_inserter(text), "# HELP {0} {1}\n# TYPE {0} gauge\n", gauge.name, gauge.help);
+    gauge.read([&](const Labels& labels, double value) { append_series(text, gauge.name, labels, value); });
   }
-  return std::move(out).str();
+  state_->last_size = text.size();
+  return text;
 }
 
 void StepTimer::finished(const std::string& step) {

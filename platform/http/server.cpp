@@ -280,10 +280,9 @@ struct Server::State : std::enable_shared_from_this<State> {
       response = {.status = 500, .body = "internal error\n"};
     }
     message.keep_alive = message.keep_alive && !stopped;
-    exchange.wire = to_wire(response, message.keep_alive);
-    if (request.method == "HEAD") {
-      exchange.wire.resize(exchange.wire.size() - response.body.size());
-    }
+    const std::size_t left_out = request.method == "HEAD" ? response.body.size() : 0;
+    exchange.wire = to_wire(std::move(response), message.keep_alive);
+    exchange.wire.resize(exchange.wire.size() - left_out);
   }
 
   void stop() {

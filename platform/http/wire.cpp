@@ -149,14 +149,13 @@ std::string to_wire(const Request& request) {
   return wire;
 }
 
-std::string to_wire(const Response& response, bool keep_alive) {
+std::string to_wire(Response response, bool keep_alive) {
   const std::string_view reason = beast::http::obsolete_reason(beast::http::int_to_status(response.status));
   std::string wire = fmt::format(
       "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nX-Content-Type-Options: nosniff\r\nContent-Length: {}\r\n{}",
       response.status, reason, response.content_type, response.body.size(), keep_alive ? "" : "Connection: close\r\n");
   append(wire, response.headers);
-  wire.append("\r\n").append(response.body);
-  return wire;
+  return std::move(response.body.insert(0, wire.append("\r\n")));
 }
 
 }  // namespace snug::http

@@ -56,6 +56,6 @@ class Parser {
 
 /// Throws `Error` if the path or a header holds a character that would change the message's structure.
 std::string to_wire(const Request& request);
-std::string to_wire(const Response& response, bool keep_alive);
+std::string to_wire(Response response, bool keep_alive);
 
 }  // namespace snug::http

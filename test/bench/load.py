@@ -1,7 +1,8 @@
 """The benchmark's cluster: Deployments with a VPA, 3 ReplicaSets and 5 pods of 2 containers, and a node per 50 pods.
 
-A fifth of the pods ask for over twice the CPU that they use. The others are a little off their target.
-The objects are written directly, as the workload controllers would leave them. That takes a fraction of the time.
+Each container has a week of history. A fifth of the pods ask for over twice the CPU that they use.
+The others are a little off their target. The objects are written directly, as the workload
+controllers would leave them. That takes a fraction of the time.
 """
 
 import hashlib
@@ -13,11 +14,13 @@ from pathlib import Path
 from support import manifests
 from support.api import Json, manifest, path_of, path_to
 from support.cluster import Cluster
+from support.history import A_WEEK, give_history
 from support.journal import complete_lines
 from support.local_cluster import local_cluster
 from support.namespace import Namespace
 from support.waiting import eventually
 
+CONTAINERS = ("app", "proxy")
 REPLICAS = 5
 WORKLOADS_PER_NAMESPACE = 100
 WORKLOADS_PER_NODE = 10
@@ -39,7 +42,7 @@ def _template(name: str, revision: int, labels: Json = {}) -> Json:
     env = {f"SETTING_NUMBER_{number}": f"the value of setting {number} for {name}" for number in range(12)}
     containers = [
         manifests.container(each, cpu="500m/2", memory="512Mi/1Gi", env=env, image=f"{name}-{each}:1.{revision}")
-        for each in ("app", "proxy")
+        for each in CONTAINERS
     ]
     return {"metadata": {"labels": {"app": name, **labels}}, "spec": {"containers": containers}}
 
@@ -51,8 +54,12 @@ def below(owner: Json, labels: Json) -> Json:
     return {"namespace": owner["metadata"]["namespace"], "labels": labels, "ownerReferences": references}
 
 
-def _create_workload(cluster: Cluster, index: int, pods: int, with_vpa: bool) -> None:
-    api, name = cluster.api, workload_name(index)
+def _cpu_of(index: int, workloads: int) -> str:
+    return "200m" if index - index % WORKLOADS_PER_NAMESPACE < workloads / 5 else "420m"
+
+
+def _create_workload(namespace: Namespace, index: int, pods: int, cpu: str, with_vpa: bool) -> None:
+    api, name = namespace.api, workload_name(index)
     here = {"namespace": namespace_name(index)}
     body = manifests.workload("Deployment", name, pods, _template(name, 2))
     deployment = api.create({**body, "metadata": {"name": name, **here}})
@@ -69,6 +76,8 @@ def _create_workload(cluster: Cluster, index: int, pods: int, with_vpa: bool) ->
     target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}
     spec = {"targetRef": target, "updatePolicy": {"updateMode": "InPlaceOrRecreate"}}
     if with_vpa:
+        for container in CONTAINERS:
+            give_history(namespace, name, A_WEEK, cpu, "420Mi", container)
         api.create(manifest("VerticalPodAutoscaler", name, metadata=here, spec=spec))
 
 
@@ -84,14 +93,18 @@ def loaded_cluster(folder: Path, pods: int, replicas: int = REPLICAS, vpas: bool
         cluster = plane.cluster
         for index in range(0, workloads, WORKLOADS_PER_NODE):
             cluster.api.create(manifests.node(node_name(index), cluster.minor, cpu="64", memory="256Gi"))
+        namespaces = {}
         for index in range(0, workloads, WORKLOADS_PER_NAMESPACE):
-            namespace = Namespace(cluster, namespace_name(index))
+            namespace = namespaces[namespace_name(index)] = Namespace(cluster, namespace_name(index))
             namespace.simulate(speed=1000, metrics_noise=0.05)
-            cpu = "200m" if index < workloads / 5 else "420m"
             for node in range(index, index + WORKLOADS_PER_NAMESPACE, WORKLOADS_PER_NODE):
-                namespace.behave(node_name(node), cpu=cpu, memory="400Mi", allocates_after=0)
+                namespace.behave(node_name(node), cpu=_cpu_of(index, workloads), memory="400Mi", allocates_after=0)
+
+        def create(index: int) -> None:
+            _create_workload(namespaces[namespace_name(index)], index, replicas, _cpu_of(index, workloads), vpas)
+
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda index: _create_workload(cluster, index, replicas, vpas), range(workloads)))
+            list(pool.map(create, range(workloads)))
         eventually(lambda: _pods_up(cluster) == workloads * replicas, timeout=1800)
         yield cluster
 

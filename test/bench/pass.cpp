@@ -87,7 +87,7 @@ Vpa fill(const Case& each, Cache& cache, RecentUsage& usage) {
     cache.nodes.put({.name = node}, {.name = node, .kubelet_minor = 37, .allocatable = {32_cores, 128_Gi}});
     const Pod pod = running_pod(fmt::format("web-{}", index), nearest, node);
     cache.pods.put(pod.key, pod);
-    usage.add(vpa.key, pod.key, "app", {.at = start, .used = {150_m, 200_Mi}}, start);
+    usage.add(vpa.key, pod, "app", {.at = start, .used = {150_m, 200_Mi}}, start);
   }
   if (each.off_target) {
     add_quota_and_pdb(each.pods, cache);

@@ -69,11 +69,10 @@ def record(folder: Path) -> dict[str, Recorded]:
     """Runs snug on a small real cluster, and takes one object of each sort once the pods are resized."""
     name, namespace = load.workload_name(0), load.namespace_name(0)
     with load.loaded_cluster(folder / "cluster", load.REPLICAS) as cluster:
-        snug = Snug(Installation(cluster, folder, scope=None)).start("--min-history=0s", "--canary-wait=1s")
+        snug = Snug(Installation(cluster, folder, scope=None)).start("--canary-wait=1s")
         checkpoints = path_of("VerticalPodAutoscalerCheckpoint", namespace=namespace)
-        eventually(lambda: len(cluster.api.items(checkpoints)) == 2)
         eventually(lambda: snug.metric("snug_actions_total") >= load.REPLICAS)
-        eventually(lambda: not snug.metric("snug_workloads_held", reason="ResizeUnderWay"))
+        eventually(lambda: '"applied"' in str(load.first_pod(cluster, 0)["metadata"]["annotations"]))
         snug.stop()
         pod = cluster.api.get(path_of("Pod", load.first_pod(cluster, 0)["metadata"]["name"], namespace))
         revision = pod["metadata"]["labels"]["pod-template-hash"]

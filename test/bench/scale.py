@@ -5,6 +5,7 @@ import calendar
 import tempfile
 import time
 import uuid
+from collections import Counter
 from pathlib import Path
 
 from bench import admission, load
@@ -14,6 +15,7 @@ from support.cluster import Cluster
 from support.handles import Pod
 from support.kubelet import script
 from support.snug import Installation, Snug
+from support.waiting import eventually
 
 INTERVAL = 60
 SCRAPE_INTERVAL = 30
@@ -63,6 +65,26 @@ def measure_admission(snug: Snug, pods: list[Json], pass_begins: float) -> None:
     show("Reviews a second, 64 connections", len(timings) / 5, "")
 
 
+def measure_first_round(snug: Snug, pods: list[Json], began: float) -> None:
+    """It is over with the last resize that is followed by two intervals without one."""
+    eventually(lambda: snug.metric("snug_actions_total"), timeout=10 * INTERVAL, pause=5)
+    timings = admission.one_connection(snug, pods, seconds=30)
+    show("Admission p99, while the first resizes go out", admission.percentile(timings, 0.99), "ms")
+    last_resize = time.time()
+    while time.time() < last_resize + 2 * INTERVAL:
+        if scrape_for(snug, SCRAPE_INTERVAL, "snug_actions_total"):
+            last_resize = time.time()
+    show("From start to rest", (last_resize - began) / 60, "minutes")
+    resizes = snug.metric("snug_actions_total")
+    show("Resizes until then", resizes, "")
+    requests = Counter(
+        f"{each.verb} {each.resource}{' as a dry run' if each.dry_run else ''}" for each in snug.requests()
+    )
+    show("Requests for each resize", requests.total() / resizes, "")
+    for kind, count in requests.most_common(8):
+        show(f"  {kind}", count / resizes, "")
+
+
 def measure(cluster: Cluster, snug: Snug, pods: int, minutes: int) -> None:
     began = time.time()
     snug.start(without=["--recommender-interval", "--updater-interval"])
@@ -71,18 +93,16 @@ def measure(cluster: Cluster, snug: Snug, pods: int, minutes: int) -> None:
     pid = snug.process.pid
     show("From start to ready", started - began, "s")
 
-    while scrape_for(snug, 2 * INTERVAL, "snug_actions_total"):
-        pass
-    show(f"Resizes until at rest, after {(time.time() - started) / 60:.0f} minutes", snug.metric("snug_actions_total"), "")
+    workloads = pods // load.REPLICAS
+    sample = [load.first_pod(cluster, index) for index in range(0, workloads, max(1, workloads // 20))]
+    measure_first_round(snug, sample, began)
     before = cpu_seconds(pid), time.time()
     requests = scrape_for(snug, minutes * 60)
     elapsed = time.time() - before[1]
     show(f"CPU at rest, over {minutes} minutes", 1000 * (cpu_seconds(pid) - before[0]) / elapsed, "millicores")
     show("API requests at rest", 60 * requests / elapsed, "a minute")
-    workloads = pods // load.REPLICAS
     show("Age of the oldest checkpoint", oldest_checkpoint(cluster, 2 * workloads) / 60, "minutes")
 
-    sample = [load.first_pod(cluster, index) for index in range(0, workloads, max(1, workloads // 20))]
     measure_admission(snug, sample, next_pass(started))
     time.sleep(next_pass(started) - time.time())
     show("From an OOM kill to its resize in a pass, worst of 5", max(kill_to_resize(cluster, p) for p in sample[:5]), "s")

@@ -22,7 +22,8 @@ def rule(text):
 def rules_shown(size):
     """For CPU and memory, of a `ROOMY` container that has used 100m and 200Mi for a week."""
     cpu = "Keep" if size.cpu_limit == 2000 else "Proportional" if 400 <= size.cpu_limit <= 600 else size.cpu_limit
-    fitted = pytest.approx(1.1 * (200 + 256) * Mi, rel=0.01)
+    # The published peak may be up to a step of 16Mi high.
+    fitted = pytest.approx(1.1 * (208 + 256) * Mi, abs=1.1 * 8 * Mi)
     memory = {4 * Gi: "Keep", 4 * size.memory: "Proportional"}.get(size.memory_limit, size.memory_limit)
     return cpu, "Fit" if size.memory_limit == fitted else memory
 

@@ -156,8 +156,9 @@ def test_workloads_without_a_vpa_are_sized_from_prometheus_and_get_vpas_in_mode_
             ("Deployment", "Off"),
         ]
         assert "that can have a VPA has one" in reader.run("report", "-o", "vpa").stderr
-        [explained] = reader.json("explain", "deploy/web", *prod)["items"]
-        at_target = reader.json("report", *prod, "--run-flag=--algorithm=steady")["items"][0]["target"]["memoryBytes"]
+        # Where nothing is resized in place, the forecast is the target.
+        [explained] = reader.json("explain", "deploy/web", *prod, "--run-flag=--in-place=false")["items"]
+        at_target = reader.json("report", *prod, "--run-flag=--in-place=false")["items"][0]["target"]["memoryBytes"]
         assert explained["containers"][0]["memoryBytes"]["evidence"]["target"] == at_target
         assert sized["target"]["memoryBytes"] < at_target
 

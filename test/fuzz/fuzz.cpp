@@ -8,6 +8,7 @@
 #include "cluster/cache/decode.h"
 #include "controller/loops/checkpoint.h"
 #include "controller/loops/workload_view.h"
+#include "controller/run/published_settings.h"
 #include "platform/json/api_document.h"
 #include "platform/log/log.h"
 
@@ -37,6 +38,12 @@ void apply(const JsonDocument& event, Cache& cache) {
     keep(cache.pdbs, key, decode_pdb(object));
   } else if (kind == "HorizontalPodAutoscaler") {
     keep(cache.hpas, key, decode_hpa(object));
+  } else if (kind == "SizingPolicy") {
+    keep(cache.sizing_policies, key, decode_sizing_policy(object));
+  } else if (kind == "MutatingWebhookConfiguration") {
+    keep(cache.own_webhooks, key, decode_webhook_reach(object));
+  } else if (kind == "Lease") {
+    decode_settings(object);
   } else if (kind == "Namespace") {
     keep(cache.namespaces, key, decode_namespace(object));
   } else {
@@ -71,6 +78,7 @@ void watch(std::string_view lines, Cache& cache) {
       continue;
     }
     apply(*event, cache);
+    cache.desk.clear();
   }
 }
 

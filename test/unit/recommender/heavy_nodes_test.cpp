@@ -147,6 +147,18 @@ TEST_CASE("past 100 heavy nodes, the largest keep their size and the shared size
   }
 }
 
+TEST_CASE("while memory has no samples, one node's raise does not become the shared target") {
+  Watched agents(Algorithm::adaptive, container("app").memory(250_Mi, 250_Mi), 20);
+  agents.as_daemon_set();
+  agents.run(1h, [](std::size_t, Duration) { return UsageSample{.used = {.cpu = 20_m}}; });
+  agents.kill();
+  agents.pass();
+  agents.resize(container("app").memory(350_Mi, 350_Mi).resources);
+  agents.pass();
+  CHECK(own_on(agents, 0).target.memory == 350_Mi);
+  CHECK(agents.memory() == 250_Mi);
+}
+
 TEST_CASE("a kill in a DaemonSet calls for a limit on that node alone, within the daily cap") {
   Watched agents(Algorithm::adaptive, container("app").memory(250_Mi, 250_Mi), 20);
   agents.as_daemon_set();

@@ -61,4 +61,19 @@ TEST_CASE("following the load through days and nights on full nodes never ends i
   CHECK(days_and_nights(1, false).tally.evictions > 0);
 }
 
+TEST_CASE("a kill that collides with a resize is answered at once") {
+  int collisions = 0;
+  for (int seed = 1; seed <= histories_to_run(); ++seed) {
+    const Result result = kill_during_resize(seed);
+    std::string story;
+    if (!result.violation.empty()) {
+      kill_during_resize(seed, &story);
+    }
+    CAPTURE(seed, story);
+    REQUIRE(result.violation == "");
+    collisions += result.tally.kills > 0 && result.tally.resizes > 1 ? 1 : 0;
+  }
+  CHECK(collisions > histories_to_run() / 2);
+}
+
 }  // namespace snug::simulation

@@ -76,10 +76,10 @@ TEST_CASE("a workload's CPU peak lasts an hour, outlives its pod, and is unknown
   RecentUsage usage(5min);
   const Key web{"shop", "web"};
   const Time began = noon + GENERATE(0min, 9min);
-  usage.add(web, {"shop", "leader"}, "app", {.at = began, .used = {.cpu = 1500_m}}, began);
+  usage.add(web, pod(container("app")).named("leader"), "app", {.at = began, .used = {.cpu = 1500_m}}, began);
   Time at = began;
   for (; at <= began + 70min; at += 1min) {
-    usage.add(web, {"shop", "follower"}, "app", {.at = at, .used = {.cpu = 10_m}}, at);
+    usage.add(web, pod(container("app")).named("follower"), "app", {.at = at, .used = {.cpu = 10_m}}, at);
     usage.drop_stale(at);
     CHECK((at > began + 1h || usage.cpu_peaks_of(web, at).at("app") == 1500_m));
   }
@@ -90,34 +90,34 @@ TEST_CASE("a workload's CPU peak lasts an hour, outlives its pod, and is unknown
 
 TEST_CASE("recent usage") {
   RecentUsage usage(5min);
-  const Key key{"shop", "a"};
+  const Pod web = pod(container("app"));
   const auto add = [&](Time sampled, Bytes used, Time received) {
-    usage.add({"shop", "web"}, key, "app", {.at = sampled, .used = {.memory = used}}, received);
+    usage.add({"shop", "web"}, web, "app", {.at = sampled, .used = {.memory = used}}, received);
   };
 
   SECTION("keeps a peak for one to two windows") {
     add(noon, 900_Mi, noon);
     for (Time at = noon + 1min; at <= noon + 10min; at += 1min) {
-      CHECK(usage.memory_of(key, at).at("app").peak == 900_Mi);
+      CHECK(usage.memory_of(web, at).at("app").peak == 900_Mi);
       add(at, 100_Mi, at);
     }
-    CHECK(usage.memory_of(key, noon + 10min).at("app").peak == 100_Mi);
+    CHECK(usage.memory_of(web, noon + 10min).at("app").peak == 100_Mi);
   }
   SECTION("goes stale for good when the source repeats itself") {
     for (Time at = noon; at < noon + 1h; at += 1min) {
       add(noon, 100_Mi, at);
       usage.drop_stale(at);
-      CHECK(usage.memory_of(key, at).empty() == (at > noon + 5min));
+      CHECK(usage.memory_of(web, at).empty() == (at > noon + 5min));
     }
   }
   SECTION("does not mind a clock that is minutes off") {
     add(noon + GENERATE(-8min, 8min), 100_Mi, noon);
-    CHECK(usage.memory_of(key, noon + 5min).size() == 1);
-    CHECK(usage.memory_of(key, noon + 6min).empty());
+    CHECK(usage.memory_of(web, noon + 5min).size() == 1);
+    CHECK(usage.memory_of(web, noon + 6min).empty());
   }
   SECTION("takes zero for unknown") {
     add(noon, 0_B, noon);
-    CHECK(usage.memory_of(key, noon).empty());
+    CHECK(usage.memory_of(web, noon).empty());
   }
 }
 

@@ -207,6 +207,46 @@ Result days_and_nights(std::uint64_t seed, bool follows) {
   return {.tally = cluster.tally, .plans = snug.plans};
 }
 
+Result kill_during_resize(std::uint64_t seed, std::string* story) {
+  constexpr Duration time_to_answer = 5s;
+  Dice dice(seed);
+  Setup setup = random_setup(dice);
+  setup.mode = dice.one_of({UpdateMode::in_place, UpdateMode::in_place_or_recreate});
+  setup.minor = dice.one_of({33, 34, 34});
+  setup.container.resources.limits = dice.one_of<Amounts>({{500_m, 512_Mi}, {1_cores, 1_Gi}, {.memory = 512_Mi}});
+  Cluster cluster(setup, dice);
+  Controller snug(cluster, dice, {.min_replicas = 1});
+  snug.run_for(15min);
+  cluster.story = story;
+
+  const std::string victim = cluster.replicas.at(dice.between(0, setup.replicas - 1)).pod->uid;
+  std::optional<Bytes> hit;
+  const auto kill = [&] {
+    if (Replica* replica = cluster.find(victim); !hit && replica && replica->state == Replica::State::running) {
+      // While a limit falls, nothing tells which of the two was hit.
+      hit = lowest(resources_in_force(replica->container()), replica->container().resources).limits.memory;
+      cluster.kill(*replica);
+    }
+  };
+  int calls_left = dice.between(0, 20);
+  snug.between_calls = [&] { calls_left-- == 0 ? kill() : void(); };
+  recommend(cluster, dice.one_of({200_m, 500_m, 1500_m}), dice.one_of({200_Mi, 512_Mi, 530_Mi, 1_Gi}));
+  for (int seconds_left = dice.between(1, 40); !hit && seconds_left > 0; --seconds_left) {
+    snug.run_for(1s);
+  }
+  kill();
+  snug.between_calls = {};
+  // Its first step, at the moment of the kill, is the only one that no change calls for.
+  snug.run_for(time_to_answer);
+  for (const Hold& hold : snug.last_plan.holds) {
+    cluster.note(hold.pod + " is held by " + std::string(text_of(hold.reason).name) + " " + hold.detail);
+  }
+  const Replica* replica = cluster.find(victim);
+  const bool answered =
+      !hit || replica == nullptr || replica->pod->deleting || replica->container().resources.limits.memory > hit;
+  return {.violation = answered ? "" : "a kill goes unanswered", .tally = cluster.tally, .plans = snug.plans};
+}
+
 int histories_to_run() {
   if (const char* given = std::getenv("SNUG_HISTORIES")) {
     return std::stoi(given);

@@ -20,6 +20,10 @@ Result random_history(std::uint64_t seed, Sabotage sabotage = Sabotage::none, st
 /// request follows the load; without, the target itself does.
 Result days_and_nights(std::uint64_t seed, bool follows);
 
+/// A container is killed while a resize of its pod is being sent, or soon after. Its limit must rise at once, with no
+/// pass to help.
+Result kill_during_resize(std::uint64_t seed, std::string* story = nullptr);
+
 /// Fewer in a build without optimisation.
 int histories_to_run();
 
