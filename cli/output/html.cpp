@@ -15,7 +15,7 @@ constexpr std::string_view shared_style = R"(
 @media (prefers-color-scheme: dark) {
   :root { --page: #14171c; --ink: #e6e9ed; --faint: #9aa4b0; --line: #30363e; --usage: #4b5561; }
 }
-body { font: 15px/1.45 system-ui, sans-serif; background: var(--page); color: var(--ink); max-width: 1100px;
+body { font: 15px/1.45 system-ui, sans-serif; background: var(--page); color: var(--ink); max-width: 1280px;
        margin: 0 auto; padding: 0 16px 48px; overflow-wrap: anywhere; }
 p, h4, dd { color: var(--faint); }
 h4 { margin: 12px 0 0; }

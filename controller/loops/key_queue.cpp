@@ -59,8 +59,11 @@ Task<> KeyQueue::run() {
       add(key);
     }
     start_from(urgent_, 2 * width_);
-    start_from(routine_, width_);
-    co_await wake_.wait(timers_.empty() ? 1h : until(timers_.begin()->first));
+    // One in each turn of the loop, as a review waits for all that started before it.
+    start_from(routine_, std::min(width_, running_ + 1));
+    if (routine_.empty() || running_ >= width_) {
+      co_await wake_.wait(timers_.empty() ? 1h : until(timers_.begin()->first));
+    }
     co_await yield();
   }
 }

@@ -66,15 +66,15 @@ def measure_admission(snug: Snug, pods: list[Json], pass_begins: float) -> None:
 
 
 def measure_first_round(snug: Snug, pods: list[Json], began: float) -> None:
-    """It is over with the last resize that is followed by two intervals without one."""
+    """It is over once no workload has had a resize or a hold for two intervals. A slow kubelet is a hold too."""
     eventually(lambda: snug.metric("snug_actions_total"), timeout=10 * INTERVAL, pause=5)
     timings = admission.one_connection(snug, pods, seconds=30)
     show("Admission p99, while the first resizes go out", admission.percentile(timings, 0.99), "ms")
-    last_resize = time.time()
-    while time.time() < last_resize + 2 * INTERVAL:
-        if scrape_for(snug, SCRAPE_INTERVAL, "snug_actions_total"):
-            last_resize = time.time()
-    show("From start to rest", (last_resize - began) / 60, "minutes")
+    last_busy = time.time()
+    while time.time() < last_busy + 2 * INTERVAL:
+        if scrape_for(snug, SCRAPE_INTERVAL, "snug_actions_total") or snug.metric("snug_workloads_held"):
+            last_busy = time.time()
+    show("From start to rest", (last_busy - began) / 60, "minutes")
     resizes = snug.metric("snug_actions_total")
     show("Resizes until then", resizes, "")
     requests = Counter(
