@@ -65,11 +65,11 @@ splitRoles:
 replicas: 2
 revisionHistoryLimit: 10
 updateStrategy: {}
-# Enough for 10,000 pods, with a limit that is reached near 50,000. See docs/scale.md.
+# Enough for 10,000 pods, with a limit that is enough for 90,000. See docs/scale.md.
 resources:
   requests:
     cpu: 50m
-    memory: 128Mi
+    memory: 64Mi
   limits:
     memory: 512Mi
 nodeSelector:

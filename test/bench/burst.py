@@ -13,6 +13,7 @@ from support.chart import of_kind, render
 from support.local_cluster import local_cluster
 from support.namespace import Namespace
 from support.snug import Installation, Snug
+from support.updating import OTHER_RECOMMENDER
 from support.waiting import eventually
 from support.webhook import admitting
 
@@ -20,7 +21,7 @@ from support.webhook import admitting
 def burst(ns: Namespace, pods: int) -> tuple[int, float]:
     """How many dry runs were sized, and the seconds until the last answer."""
     web = ns.workload("web", replicas=0, wait=False)
-    ns.vpa(web).recommend(cpu="400m")
+    ns.vpa(web, spec=OTHER_RECOMMENDER).recommend(cpu="400m")
     eventually(lambda: ns.pod("first", owner=web, dry_run=True).spec_size().cpu == 400)
     began: list[float] = []
     all_connected = threading.Barrier(pods, lambda: began.append(time.monotonic()))
