@@ -151,7 +151,7 @@ def test_a_custom_kind_gets_a_json_patch(ns, tmp_path):
     versions = [{"name": "v1alpha1", "served": True, "storage": True, "schema": schema}]
     spec = {"group": group, "scope": "Namespaced", "names": {"kind": "Herd", "plural": "herds"}, "versions": versions}
     crd = ns.create(manifest("CustomResourceDefinition", f"herds.{group}", spec=spec))
-    eventually(lambda: crd.condition("Established")["status"] == "True")
+    eventually(lambda: crd.condition("Established").get("status") == "True")
     template = ns.template("web", container("logs"), container(**ROOMY))
     body = {"apiVersion": f"{group}/v1alpha1", "kind": "Herd", "metadata": {"name": "web"}, "spec": {"template": template}}
     web = ns.owner(body)

@@ -103,7 +103,7 @@ def test_under_a_pdb_that_cannot_be_trusted_only_the_free_changes_are_made(ns, s
     ns.pdb(twice, "second", maxUnavailable=1)
     ns.pod("stray", owner=ns.create(manifest("ConfigMap", "broken")), metadata={"labels": {"app": "x", "in": "broken"}})
     pdb = ns.pdb(broken, maxUnavailable=1, selector={"matchLabels": {"in": "broken"}})
-    eventually(lambda: pdb.condition("DisruptionAllowed")["reason"] == "SyncFailed")
+    eventually(lambda: pdb.condition("DisruptionAllowed").get("reason") == "SyncFailed")
     vpas = [grow(ns.vpa(each), cpu="300m") for each in (twice, broken)]
     snug.start(EVICTING, SHORT_CANARY)
 
