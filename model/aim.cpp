@@ -77,7 +77,7 @@ Resources raised_for_new(const Container& container, const Template& origin, con
 Resources size_while_young(const Container& container, const Template& origin, const Terms& terms, const Peers& peers) {
   Resources size = origin.size;
   for (const Peers::Cohort& cohort : peers.cohorts(container.name)) {
-    const Resources& running = is_owned_by(terms.pod, "apps", "DaemonSet") ? cohort.median : cohort.largest;
+    const Resources& running = is_of_daemon_set(terms.pod) ? cohort.median : cohort.largest;
     size = highest(size, above(running, cohort.made_from));
   }
   return size;

@@ -63,6 +63,8 @@ bool is_owned_by(const Pod& pod, std::string_view group, std::string_view kind) 
   return pod.owner && pod.owner->group == group && pod.owner->kind == kind;
 }
 
+bool is_of_daemon_set(const Pod& pod) { return pod.owner && pod.owner->kind == "DaemonSet"; }
+
 bool is_restarted(const Pod& pod, const Container& container) {
   return container.kind == ContainerKind::native_sidecar ||
          container.restarts_after_kill.value_or(pod.restarts_containers);

@@ -120,6 +120,9 @@ bool is_live(const Pod& pod);
 
 bool is_owned_by(const Pod& pod, std::string_view group, std::string_view kind);
 
+/// Of any API group, such as OpenKruise's.
+bool is_of_daemon_set(const Pod& pod);
+
 /// Whether the kubelet starts the container again once it has been killed.
 bool is_restarted(const Pod& pod, const Container& container);
 

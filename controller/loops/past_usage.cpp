@@ -52,7 +52,7 @@ std::set<std::string> present_containers(const Cache& cache, const Vpa& vpa) {
 
 PodSituation situation_of(const Cache& cache, const Vpa& vpa, const Pod& pod) {
   const Node* node = cache.node(pod.node);
-  return {.daemon_set = pod.owner && pod.owner->kind == "DaemonSet",
+  return {.daemon_set = is_of_daemon_set(pod),
           .node_out_of_memory = node ? node->memory_pressure_at : std::nullopt,
           .pod_template = pod_template_for(cache, vpa, pod),
           .limit_ranges = cache.limit_ranges_in(pod.key.ns)};

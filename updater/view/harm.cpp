@@ -43,7 +43,13 @@ Changes harmful(const PodView& pod, const Sizes& good, Time since, bool pod_suff
   return decreases;
 }
 
-void set_floors(std::span<const Change> decreases, const Given& given, PodView& pod, Record& record) {
+/// A kill at a limit that did not fall is what makes a node heavy, whether or not the recommender has said so yet.
+bool speaks_for_its_node_alone(const Change& change, const Given& given, const PodView& pod, Time since) {
+  return own_size_of(given.vpa, pod.pod, change.container->name).target != Amounts{} ||
+         (is_of_daemon_set(pod.pod) && killed_since(*change.container, since) && !change.lowers_memory_limit());
+}
+
+void set_floors(std::span<const Change> decreases, Time since, const Given& given, PodView& pod, Record& record) {
   const Time now = given.now;
   for (const Change& change : decreases) {
     const std::string& name = change.container->name;
@@ -54,7 +60,7 @@ void set_floors(std::span<const Change> decreases, const Given& given, PodView& 
     pod.has_news = true;
     if (change.resource == Resource::cpu && is_followed(pod.record, name, Resource::cpu)) {
       stop_following(record, Resource::cpu, now);
-    } else if (own_size_of(given.vpa, pod.pod, name).target == Amounts{}) {
+    } else if (!speaks_for_its_node_alone(change, given, pod, since)) {
       // Requests only: the pod's author can write the size, and the policy bounds requests.
       raise_floor(record.edit().floors, name, {.requests = change.from.requests}, Reason::harm_after_decrease,
                   now + floor_lasts);
@@ -81,9 +87,9 @@ void watch_for_harm(const Given& given, PodView& pod, Record& record) {
   const auto& resize = pod.record.resize;
   if (resize && resize->phase == Resize::Phase::applied && now < resize->watch_until) {
     const bool suffers = (crashing && resize->was_stable) || lost_readiness(pod, *resize, now);
-    set_floors(harmful(pod, resize->good, resize->sent, suffers), given, pod, record);
+    set_floors(harmful(pod, resize->good, resize->sent, suffers), resize->sent, given, pod, record);
   } else if (const PastChange* eviction = recent_eviction(*record, pod.pod, now)) {
-    set_floors(harmful(pod, eviction->from, pod.pod.created, crashing), given, pod, record);
+    set_floors(harmful(pod, eviction->from, pod.pod.created, crashing), pod.pod.created, given, pod, record);
   }
 }
 

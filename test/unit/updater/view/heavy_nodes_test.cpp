@@ -46,4 +46,21 @@ TEST_CASE("harm after a heavy pod's decrease sets no floor for the other nodes")
   CHECK(harmed.vpa.record.floors.empty());
 }
 
+TEST_CASE("a kill at a limit that stayed sets no floor for the other nodes, though its own is not yet known as heavy") {
+  const Scene web =
+      workload(3, container("app").memory(512_Mi, 1_Gi)).with_target("app", 200_Mi).with_history().tried();
+  const auto floors_after_a_kill = [&](const std::string& kind) {
+    const Scene owned = web.with([&](Scene& s) {
+      for (Pod& pod : s.pods) {
+        pod.owner = OwnerRef{"apps", kind, "web-1"};
+      }
+    });
+    const Scene harmed = planned(settled(owned, noon).killed(noon + 1min), noon + 1min);
+    CHECK(harmed.pods.front().containers.front().resources.requests.memory >= 512_Mi);
+    return harmed.vpa.record.floors.size();
+  };
+  CHECK(floors_after_a_kill("DaemonSet") == 0);
+  CHECK(floors_after_a_kill("ReplicaSet") == 1);
+}
+
 }  // namespace snug::test
