@@ -71,14 +71,17 @@ def load_all(ns):
     return samples
 
 
-def most_resizing_at_once(workload):
-    resizing, most = set(), 0
+def most_limits_changing_at_once(workload):
+    """A pod that has its limits back may have its requests changed meanwhile."""
+    in_force, changing, most = {}, set(), 0
     for entry in workload.history.entries():
-        if entry.kind == "patched":
-            resizing.add(entry.pod)
-        elif entry.kind == "resized":
-            resizing.discard(entry.pod)
-        most = max(most, len(resizing))
+        limits = {name: each.get("limits") for name, each in entry.resources.items()}
+        if entry.kind in ("created", "resized"):
+            in_force[entry.pod] = limits
+            changing.discard(entry.pod)
+        elif entry.kind == "patched" and limits != in_force[entry.pod]:
+            changing.add(entry.pod)
+        most = max(most, len(changing))
     return most
 
 
@@ -92,7 +95,7 @@ def test_limits_return_to_the_templates_one_pod_at_a_time_with_no_restart_or_evi
         assert (new.cpu_limit, new.memory_limit) == each.template_limits, name
     for name, each in samples.items():
         eventually(lambda: all_limits(each.workload) == {each.template_limits})
-        assert most_resizing_at_once(each.workload) == 1, name
+        assert most_limits_changing_at_once(each.workload) == 1, name
     consistently(lambda: not ns.history().harm() and not ns.history().entries("down"))
     for name in ("burstable-in-place", "burstable-recreate", "cut-by-upstream"):
         assert {size.memory for size in samples[name].workload.sizes()} == {250 * Mi}, "the saving is kept"
