@@ -24,7 +24,6 @@ using namespace std::chrono_literals;
 constexpr std::string_view vpa_api = "autoscaling.k8s.io/v1";
 constexpr std::string_view vpa_plural = "verticalpodautoscalers";
 constexpr std::string_view ask_for_role = "Ask an administrator for the role snug-reader of docs/explain.md";
-constexpr int page_size = 500;
 constexpr Duration custom_owner_patience = 30s;
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
@@ -43,7 +42,6 @@ class Reader {
       if (depth_ == Depth::workloads && is_one_of(plural, {"nodes", "resourcequotas", "poddisruptionbudgets"})) {
         continue;
       }
-      feed.collection.page_size = page_size;
       const kube::Listed listed = co_await kube::list(client_, feed.collection, [&](Json object) {
         feed.handlers.changed(object);
         note_metadata(plural, object);
@@ -169,7 +167,7 @@ class Reader {
 
   Task<> read_checkpoints() {
     const std::string plural = "verticalpodautoscalercheckpoints";
-    const kube::Collection all{.path = kube::path_of(vpa_api, snapshot_.ns, plural), .page_size = page_size};
+    const kube::Collection all{.path = kube::path_of(vpa_api, snapshot_.ns, plural)};
     const kube::Listed listed = co_await kube::list(client_, all, [&](Json object) {
       if (StoredCheckpoint stored = decode_checkpoint(object); stored.problem.empty()) {
         snapshot_.checkpoints[{stored.key.ns, stored.vpa}].push_back(std::move(stored.checkpoint));
@@ -198,8 +196,7 @@ class Reader {
   Task<> read_other_pods() {
     const kube::Collection others{.path = kube::path_of("v1", "", "pods"),
                                   .field_selector = "status.phase!=Succeeded,status.phase!=Failed," +
-                                                    Scope{.ignored = {snapshot_.ns}}.field_selector(),
-                                  .page_size = page_size};
+                                                    Scope{.ignored = {snapshot_.ns}}.field_selector()};
     const kube::Listed listed = co_await kube::list(
         client_, others, [&](Json object) { snapshot_.cache.pods.put(decode_key(object), decode_pod(object)); });
     judge("the pods of other namespaces", listed.reply);

@@ -58,7 +58,7 @@ Task<> Courier::follow(Executor executor, std::string ns) {
     }
   };
   const kube::Watch& pods = watches_.emplace_back(
-      executor, client_, kube::Collection{.path = kube::path_of("v1", ns, "pods"), .page_size = 500},
+      executor, client_, kube::Collection{.path = kube::path_of("v1", ns, "pods")},
       kube::WatchHandlers{.changed = pod_changed,
                           .removed = [this](Json object) { cache_.pods.erase(decode_key(object)); },
                           .failed = [](const kube::Reply&) {}});

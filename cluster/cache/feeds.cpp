@@ -43,7 +43,7 @@ std::vector<Feed> feeds_of(const Scope& scope, Cache& cache) {
   };
   cache.sees_all_pods = scope.only.empty();
   // The pods of ignored namespaces take room on the nodes too.
-  follow({.path = kube::path_of("v1", scope.only, "pods"), .page_size = 50}, cache.pods, Decoder<Pod>{decode_pod});
+  follow({.path = kube::path_of("v1", scope.only, "pods")}, cache.pods, Decoder<Pod>{decode_pod});
   follow(in_scope("autoscaling.k8s.io/v1", "verticalpodautoscalers"), cache.vpas, Decoder<Vpa>{decode_vpa});
   for (const OwnerKind& known : well_known_kinds) {
     const std::string group(known.group);

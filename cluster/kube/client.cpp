@@ -121,6 +121,11 @@ struct Client::State {
       }
       if (streaming && stream.head().status == 200) {
         opened = {reply_of(request, stream.head()), stream};
+      } else if (request.reader && stream.head().status == 200) {
+        for (std::string piece; !(piece = co_await stream.read_piece(deadline)).empty();) {
+          co_await request.reader(std::exchange(piece, {}));
+        }
+        opened.reply = reply_of(request, stream.head());
       } else {
         opened.reply = whole_reply_of(request, co_await stream.read_all(deadline));
       }

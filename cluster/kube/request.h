@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/units.h"
+#include "platform/http/task.h"
 #include "platform/json/json.h"
 
 namespace snug::kube {
@@ -24,6 +26,8 @@ struct Request {
   bool once = false;
   /// From the moment that its turn comes, retries included.
   Duration timeout = std::chrono::seconds(30);
+  /// If set, it takes the body of a 200 piece by piece, in place of the reply. It may throw `http::Error`.
+  std::function<Task<>(std::string piece)> reader{};
 };
 
 enum class Patch : std::uint8_t { json, merge, strategic, apply };

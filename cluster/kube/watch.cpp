@@ -2,6 +2,7 @@
 
 #include "cluster/kube/backoff.h"
 #include "platform/json/api_document.h"
+#include "platform/json/list_stream.h"
 #include "platform/log/log.h"
 
 namespace snug::kube {
@@ -47,30 +48,69 @@ bool needs_list(const Reply& failure) {
   return failure.status == 410 || failure.status == 404 || failure.has_cause("ResourceVersionTooLarge");
 }
 
+/// One page of a list, whose objects are delivered as they arrive.
+class Page {
+ public:
+  Page(const Collection& collection, const ObjectHandler& each) : collection_(collection), each_(each) {}
+
+  Task<> read(std::string piece) {
+    const std::optional<JsonDocument> arrived = parse(stream_.add(piece));
+    if (stream_.rest().size() > largest_object) {
+      throw http::Error("the answer is not a list of objects");
+    }
+    for (const Json object : arrived ? arrived->root().items() : std::vector<Json>()) {
+      deliver(each_, object, collection_);
+      co_await pace_.step();
+    }
+  }
+
+  /// All but the objects. Taken for an empty list, a proxy's error page would make every object look deleted.
+  std::optional<JsonDocument> rest() {
+    std::optional<JsonDocument> page = parse(stream_.rest());
+    const bool is_list = page && (*page)["kind"].text().ends_with("List") && (*page)["items"].items().empty();
+    return is_list && !malformed_ ? std::move(page) : std::nullopt;
+  }
+
+ private:
+  /// Ten times what etcd stores by default.
+  static constexpr std::size_t largest_object = 16 << 20;
+
+  std::optional<JsonDocument> parse(std::string_view text) {
+    try {
+      return api_document(text);
+    } catch (const JsonError&) {
+      malformed_ = true;
+      return std::nullopt;
+    }
+  }
+
+  const Collection& collection_;
+  const ObjectHandler& each_;
+  ListStream stream_;
+  Pace pace_;
+  bool malformed_ = false;
+};
+
 }  // namespace
 
 Task<Listed> list(Client client, Collection collection, ObjectHandler each) {
   std::string next_page;
   while (true) {
-    const http::Query paging = {{"limit", std::to_string(collection.page_size)}, {"continue", next_page}};
-    Reply reply = co_await client.send(request_for(collection, paging, "PartialObjectMetadataList"));
+    const http::Query paging = {{"limit", "500"}, {"continue", next_page}};
+    Page page(collection, each);
+    Request request = request_for(collection, paging, "PartialObjectMetadataList");
+    request.reader = [&page](std::string piece) { return page.read(std::move(piece)); };
+    Reply reply = co_await client.send(std::move(request));
     if (!reply.ok()) {
       co_return Listed{std::move(reply)};
     }
-    const JsonDocument page = reply.json();
-    std::string().swap(reply.body);
-    // Taken for an empty list, a proxy's error page would make every object look deleted.
-    if (!page["kind"].text().ends_with("List")) {
+    const std::optional<JsonDocument> rest = page.rest();
+    if (!rest) {
       co_return Listed{broken(collection, "the answer is not a list of objects")};
     }
-    Pace pace;
-    for (const Json object : page["items"].items()) {
-      deliver(each, object, collection);
-      co_await pace.step();
-    }
-    next_page = page["metadata"]["continue"].string();
+    next_page = (*rest)["metadata"]["continue"].string();
     if (next_page.empty()) {
-      co_return Listed{std::move(reply), page["metadata"]["resourceVersion"].string()};
+      co_return Listed{std::move(reply), (*rest)["metadata"]["resourceVersion"].string()};
     }
   }
 }

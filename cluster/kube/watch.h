@@ -14,8 +14,6 @@ struct Collection {
   std::string label_selector;
   std::string field_selector;
   bool metadata_only = false;
-  /// Small, so that parsing one page holds the thread for about a millisecond.
-  int page_size = 100;
   /// For a kind whose watches get no bookmarks: the path and query of a list of that kind which costs next to nothing.
   std::string version_source;
 };
@@ -24,11 +22,11 @@ struct Collection {
 using ObjectHandler = std::function<void(Json object)>;
 
 struct Listed {
-  Reply reply;  ///< The last page's, without its body. If it is not `ok`, the list is incomplete.
+  Reply reply;  ///< The last page's. If it is not `ok`, the list is incomplete.
   std::string resource_version;
 };
 
-/// Lists in pages, yielding between objects. An exception from `each` is logged, and skips only that object.
+/// Lists in pages, and decodes each as it arrives. An exception from `each` is logged, and skips only that object.
 Task<Listed> list(Client client, Collection collection, ObjectHandler each);
 
 /// Any may be empty.

@@ -9,7 +9,7 @@
 namespace snug {
 namespace {
 
-/// metrics-server does not page, so a request per namespace keeps replies small. With more namespaces than this,
+/// metrics-server does not page, so a request per namespace keeps its work small. With more namespaces than this,
 /// and fewer pods in each than make a request worth its while, one request for the cluster is the lesser load.
 constexpr std::size_t most_requests = 50;
 constexpr std::size_t pods_worth_a_request = 100;
@@ -56,7 +56,7 @@ class MetricsApi : public UsageSource {
 
  private:
   Task<kube::Reply> read_namespace(std::string ns, const UsageSink& sink) const {
-    const kube::Collection pods{.path = kube::path_of("metrics.k8s.io/v1beta1", ns, "pods"), .page_size = 500};
+    const kube::Collection pods{.path = kube::path_of("metrics.k8s.io/v1beta1", ns, "pods")};
     co_return (co_await kube::list(client_, pods, [&sink](Json pod) { report(pod, sink); })).reply;
   }
 

@@ -196,6 +196,13 @@ Task<std::optional<std::string_view>> Stream::read_line(Instant deadline) {
   co_return std::string_view(body).substr(begin, end - begin);
 }
 
+Task<std::string> Stream::read_piece(Instant deadline) {
+  while (state_->message().body.empty() && !state_->message().complete) {
+    co_await state_->advance(deadline);
+  }
+  co_return std::exchange(state_->message().body, {});
+}
+
 Task<Response> Stream::read_all(Instant deadline) {
   while (!state_->message().complete) {
     co_await state_->advance(deadline);

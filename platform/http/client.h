@@ -40,6 +40,8 @@ class Stream {
 
   /// The next line, valid until the next read; nothing at the end. A line that is cut short is an error.
   Task<std::optional<std::string_view>> read_line(Instant deadline);
+  /// What has arrived since the last read; empty at the end.
+  Task<std::string> read_piece(Instant deadline);
   Task<Response> read_all(Instant deadline);
 
   /// Makes the read under way fail.
