@@ -247,6 +247,9 @@ Resources edited(Resources written, const Edit& edit) {
 
 NewTemplate new_template(const Terms& terms, Surroundings surroundings) {
   surroundings = without_passing_bounds(std::move(surroundings));
+  // No request in a manifest follows use.
+  Vpa vpa = terms.vpa;
+  vpa.following.reset();
   NewTemplate result;
   Pod pod = as_arrived(terms.pod, terms.limit_ranges);
   for (Container& container : pod.containers) {
@@ -258,7 +261,7 @@ NewTemplate new_template(const Terms& terms, Surroundings surroundings) {
   const Sizes before = sizes_of(pod);
   const bool was_best_effort = qos_of(pod) == Qos::best_effort;
   for (int count = 1;; ++count) {
-    const Terms next{pod, terms.vpa, terms.settings, terms.now, nullptr, terms.limit_ranges, terms.hpas};
+    const Terms next{pod, vpa, terms.settings, terms.now, nullptr, terms.limit_ranges, terms.hpas};
     const Pass pass(next, surroundings);
     if (pass.sizes() == sizes_of(pod) || count == most_passes) {
       pass.add_notes(before, result.notes);

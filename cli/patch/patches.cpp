@@ -18,9 +18,8 @@ namespace {
 using inspect::Snapshot;
 using report::Subject;
 
-/// A workload with no target yet gets the one that its past in Prometheus gives. No request in a manifest follows use.
+/// A workload with no target yet gets the one that its past in Prometheus gives.
 Vpa with_target(const Snapshot& snapshot, Vpa vpa) {
-  vpa.following.reset();
   if (vpa.recommendation.empty() && snapshot.past.contains(owner_key(vpa.key.ns, vpa.target_ref))) {
     Advice advice =
         history_of(snapshot, vpa, snapshot.installs.recommender_of(vpa).settings).recommend(vpa, snapshot.now);

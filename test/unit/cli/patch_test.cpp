@@ -1,5 +1,6 @@
 #include "cli/patch/new_template.h"
 #include "cli/patch/rounding.h"
+#include "model/new_pod.h"
 #include "model/sizes.h"
 #include "test/unit/builders.h"
 #include "test/unit/dice.h"
@@ -54,6 +55,16 @@ TEST_CASE("a patch has the target as requests, and limits by their rule") {
         generous.cpu(300_m, 1100_m).memory(640_Mi, 1408_Mi).resources);
   CHECK(in_git(generous, small.with_limits(LimitRule::proportional)) ==
         generous.cpu(300_m, 600_m).memory(640_Mi, 1280_Mi).resources);
+}
+
+TEST_CASE("a patch has the target, not a request that follows use") {
+  const VpaBuilder following = needing(296_m, 600_Mi).with([](Vpa& v) {
+    v.mode = UpdateMode::in_place_or_recreate;
+    v.following = {.cpu = {{"app", 50_m}}, .expires = noon + std::chrono::hours(1), .memory = {{"app", 300_Mi}}};
+  });
+  const Scene admission(pod(generous), following, {}, noon);
+  REQUIRE(fit_new_pod(admission.terms(), admission.surroundings()).sizes.at("app").requests.memory == 300_Mi);
+  CHECK(in_git(generous, following) == generous.cpu(300_m, 2_cores).memory(640_Mi, 4_Gi).resources);
 }
 
 TEST_CASE("a limit in a patch rises for the request and after a kill, and not for headroom") {
