@@ -1,8 +1,8 @@
 """The benchmark's cluster: Deployments with a VPA, 3 ReplicaSets and 5 pods of 2 containers, and a node per 50 pods.
 
-Each container has a week of history. A fifth of the pods ask for over twice the CPU that they use.
-The others are a little off their target. The objects are written directly, as the workload
-controllers would leave them. That takes a fraction of the time.
+Each container has run for an hour, and has a week of history. A fifth of the pods ask for over twice the CPU that
+they use. The others are a little off their target. The objects are written directly, as the workload controllers would
+leave them. That takes a fraction of the time.
 """
 
 import hashlib
@@ -98,7 +98,8 @@ def loaded_cluster(folder: Path, pods: int, replicas: int = REPLICAS, vpas: bool
             namespace = namespaces[namespace_name(index)] = Namespace(cluster, namespace_name(index))
             namespace.simulate(speed=1000, metrics_noise=0.05)
             for node in range(index, index + WORKLOADS_PER_NAMESPACE, WORKLOADS_PER_NODE):
-                namespace.behave(node_name(node), cpu=_cpu_of(index, workloads), memory="400Mi", allocates_after=0)
+                usage = {"cpu": _cpu_of(index, workloads), "memory": "400Mi"}
+                namespace.behave(node_name(node), **usage, allocates_after=0, seems_older_by=3600)
 
         def create(index: int) -> None:
             _create_workload(namespaces[namespace_name(index)], index, replicas, _cpu_of(index, workloads), vpas)

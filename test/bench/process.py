@@ -1,7 +1,11 @@
-"""What a process has used so far, by the kernel's accounts."""
+"""What a process has used so far, by the kernel's accounts, and which goes first."""
 
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
+
+from support.processes import run
 
 
 def cpu_seconds(pid: int) -> float:
@@ -11,6 +15,14 @@ def cpu_seconds(pid: int) -> float:
 def resident_mib(pid: int, peak: bool = False) -> float:
     (kib,) = re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(kib) / 1024
+
+
+def put_first(pid: int) -> None:
+    """From now on this process's other children get only the CPU that is idle, much as if they ran on other machines."""
+    for child in set(map(int, run(["pgrep", f"--parent={os.getpid()}"]).split())) - {pid}:
+        for thread in Path(f"/proc/{child}/task").glob("*"):
+            with suppress(ProcessLookupError):
+                os.sched_setscheduler(int(thread.name), os.SCHED_IDLE, os.sched_param(0))
 
 
 def show(figure: str, value: float, unit: str) -> None:

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from bench import admission, load
-from bench.process import cpu_seconds, resident_mib, show
+from bench.process import cpu_seconds, put_first, resident_mib, show
 from support.api import Json, path_of
 from support.cluster import Cluster
 from support.handles import Pod
@@ -65,11 +65,20 @@ def measure_admission(snug: Snug, pods: list[Json], pass_begins: float) -> None:
     show("Reviews a second, 64 connections", len(timings) / 5, "")
 
 
+def measure_admission_under_resizes(snug: Snug, pods: list[Json], how: str) -> None:
+    before = snug.metric("snug_actions_total")
+    timings = admission.one_connection(snug, pods, seconds=20)
+    show(f"Admission p99 during the first resizes, {how}", admission.percentile(timings, 0.99), "ms")
+    show("  Resizes meanwhile", snug.metric("snug_actions_total") - before, "")
+
+
 def measure_first_round(snug: Snug, pods: list[Json], began: float) -> None:
     """It is over once no workload has had a resize or a hold for two intervals. A slow kubelet is a hold too."""
     eventually(lambda: snug.metric("snug_actions_total"), timeout=10 * INTERVAL, pause=5)
-    timings = admission.one_connection(snug, pods, seconds=30)
-    show("Admission p99, while the first resizes go out", admission.percentile(timings, 0.99), "ms")
+    measure_admission_under_resizes(snug, pods, "cores shared")
+    assert snug.process
+    put_first(snug.process.pid)
+    measure_admission_under_resizes(snug, pods, "snug first")
     last_busy = time.time()
     while time.time() < last_busy + 2 * INTERVAL:
         if scrape_for(snug, SCRAPE_INTERVAL, "snug_actions_total") or snug.metric("snug_workloads_held"):

@@ -56,7 +56,7 @@ def spawn(command: Sequence[str | Path], log: Path, env: Mapping[str, str] = {})
                 stdout=output,
                 stderr=output,
                 env={**os.environ, **env},
-                start_new_session=True,
+                process_group=0,
             )
         ).result()
 
