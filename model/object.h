@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <string>
+#include <unordered_map>
 
 namespace snug {
 
@@ -12,6 +13,16 @@ struct Key {
 
   auto operator<=>(const Key&) const = default;
 };
+
+/// For what is looked up often, and needs no order.
+struct KeyHash {
+  std::size_t operator()(const Key& key) const {
+    return (31 * std::hash<std::string>{}(key.ns)) + std::hash<std::string>{}(key.name);
+  }
+};
+
+template <class T>
+using ByKey = std::unordered_map<Key, T, KeyHash>;
 
 inline std::string to_string(const Key& key) { return key.ns + "/" + key.name; }
 

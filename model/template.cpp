@@ -55,6 +55,17 @@ Template template_of(const Pod& pod, const Container& container, const PodTempla
   return origin;
 }
 
+Pod pod_from(const PodTemplate& pod_template) {
+  Pod pod{.priority_class = pod_template.priority_class, .has_deadline = pod_template.has_deadline};
+  for (const auto& [name, size] : pod_template.containers) {
+    const bool init = std::ranges::count(pod_template.init_containers, name) > 0;
+    pod.containers.insert(
+        init ? pod.containers.begin() : pod.containers.end(),
+        {.name = name, .kind = init ? ContainerKind::init : ContainerKind::regular, .resources = size});
+  }
+  return pod;
+}
+
 Resources shortfall_of(const Resources& has, const Template& origin) {
   Resources lacks = above(origin.proven, has);
   for_each_resource([&]<Unit U>(U zero) {

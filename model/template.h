@@ -24,6 +24,9 @@ struct Template {
 Template template_of(const Pod& pod, const Container& container, const PodTemplate* pod_template,
                      std::span<const LimitRangeItem> limit_ranges, const Amounts& believed = {});
 
+/// As much of a new pod as the cache keeps of its owner's template.
+Pod pod_from(const PodTemplate& pod_template);
+
 /// The values of the template that `has` is below. A limit that is missing, or zero, is below none.
 Resources shortfall_of(const Resources& has, const Template& origin);
 

@@ -107,16 +107,31 @@ std::vector<const Vpa*> Cache::vpas_just_below(const std::string& ns, const Owne
   return found;
 }
 
+std::span<const Key* const> Cache::keys_above(const std::string& ns, const std::optional<OwnerRef>& nearest) const {
+  if (!nearest) {
+    return {};
+  }
+  if (!last_above_ || last_above_->nearest != *nearest || last_above_->ns != ns) {
+    Above above{ns, *nearest};
+    for (const OwnerRef& ancestor : ancestors(ns, nearest)) {
+      std::ranges::copy(family_.of(owner_key(ns, ancestor)).vpas, std::back_inserter(above.vpas));
+    }
+    last_above_ = std::move(above);
+  }
+  return last_above_->vpas;
+}
+
 std::vector<const Vpa*> Cache::vpas_above(const std::string& ns, const std::optional<OwnerRef>& nearest) const {
   std::vector<const Vpa*> found;
-  for (const OwnerRef& ancestor : ancestors(ns, nearest)) {
-    std::ranges::copy(vpas_of(ns, ancestor), std::back_inserter(found));
+  for (const Key* vpa : keys_above(ns, nearest)) {
+    found.push_back(vpas.find(*vpa));
   }
   return found;
 }
 
 const Node* Cache::node(const std::string& name) const {
-  return nodes.find({.name = name}) ? &charged_nodes_.at(name) : nullptr;
+  const Node* charged = find_in(charged_nodes_, name);
+  return charged != nullptr && !charged->name.empty() ? charged : nullptr;
 }
 
 /// Each pod of a DaemonSet has a placement of its own, so to try every node for each would take quadratic time.
@@ -197,7 +212,7 @@ std::optional<FailedCreate> Cache::failed_create_below(const std::string& ns, co
 }
 
 void Cache::note_casualty(Pod pod) {
-  if (!vpas_above(pod.key.ns, pod.owner).empty()) {
+  if (!keys_above(pod.key.ns, pod.owner).empty()) {
     pod.deleting = true;
     const Key key{.ns = pod.key.ns, .name = pod.uid};
     casualties_[key] = {std::move(pod), now()};
@@ -229,7 +244,7 @@ void Cache::pod_changed(const Key& key, const Pod* before, const Pod* after) {
     announce_above(key.ns, from);
   }
   announce_above(key.ns, to, last_kill(after) > last_kill(before) ? Urgency::urgent : Urgency::routine);
-  if (after && on_pod_without_vpa && vpas_above(key.ns, to).empty()) {
+  if (after && on_pod_without_vpa && keys_above(key.ns, to).empty()) {
     on_pod_without_vpa(*after);
   }
   if (after && on_new_pod && (!before || before->uid != after->uid)) {
@@ -242,6 +257,7 @@ void Cache::vpa_changed(const Key& key, const Vpa* before, const Vpa* after) {
     lost_annotations_.note_deleted(*before, now());
   }
   family_.vpa_changed(key, before, after);
+  last_above_.reset();
   enrolled_vpas += (after && after->enrolled ? 1 : 0) - (before && before->enrolled ? 1 : 0);
   announce(key);
   // Another VPA may have won or lost the pods by it.
@@ -268,6 +284,7 @@ void Cache::limit_ranges_changed(const std::string& ns) {
 void Cache::owner_changed(const Key& key, const Owner* before, const Owner* after) {
   const auto from = reference_of(before, &Owner::owner);
   family_.owner_changed(key, before, after);
+  last_above_.reset();
   if (!after) {
     failed_creates_.erase(key);
   } else if (after->failed_create) {
@@ -322,7 +339,7 @@ void Cache::charge_node(const Pod& pod, int sign) {
   }
   Node& charged = charged_nodes_[pod.node];
   const Totals requests = scheduled_requests(pod);
-  const bool on_every_node = pod.owner && (pod.owner->kind == "DaemonSet" || pod.owner->kind == "Node");
+  const bool on_every_node = is_of_daemon_set(pod) || (pod.owner && pod.owner->kind == "Node");
   for_each_resource([&]<Unit U>(U) {
     charged.requested.of<U>() += requests.of<U>() * sign;
     charged.daemon_sets.of<U>() += requests.of<U>() * (on_every_node ? sign : 0);
@@ -345,18 +362,17 @@ void Cache::announce(const Key& vpa, Urgency urgency) const {
 }
 
 void Cache::announce_above(const std::string& ns, const std::optional<OwnerRef>& nearest, Urgency urgency) const {
-  for (const OwnerRef& ancestor : ancestors(ns, nearest)) {
-    for (const Key* vpa : family_.of(owner_key(ns, ancestor)).vpas) {
-      announce(*vpa, urgency);
-    }
+  for (const Key* vpa : keys_above(ns, nearest)) {
+    announce(*vpa, urgency);
   }
 }
 
 void Cache::announce_namespace(const std::string& ns) const {
-  for (const Key& key : vpas.keys()) {
-    if (key.ns == ns || ns == own_namespace) {
-      announce(key);
-    }
+  const auto announce_one = [this](const Key& key) { announce(key); };
+  if (ns == own_namespace) {
+    std::ranges::for_each(vpas.keys(), announce_one);
+  } else {
+    std::ranges::for_each(vpas.keys_in(ns), announce_one);
   }
 }
 

@@ -135,6 +135,14 @@ class Cache {
     Time noted;
   };
 
+  /// The keys of the VPAs above one owner.
+  struct Above {
+    std::string ns;
+    OwnerRef nearest;
+    std::vector<const Key*> vpas;
+  };
+
+  std::span<const Key* const> keys_above(const std::string& ns, const std::optional<OwnerRef>& nearest) const;
   void note_casualty(Pod pod);
   std::vector<const Node*> nodes_to_try(const Requirement* pin) const;
   void limit_ranges_changed(const std::string& ns);
@@ -155,6 +163,8 @@ class Cache {
   void announce_namespace(const std::string& ns) const;
 
   Family family_;
+  /// Replicas ask one after the other. It is dropped when an owner or a VPA changes.
+  mutable std::optional<Above> last_above_;
   /// Also has the totals of nodes that only pods have named so far.
   ByName<Node> charged_nodes_;
   mutable std::map<Placement, NodeRoom> rooms_;

@@ -22,11 +22,9 @@ void Cache::mend_again(const Vpa& vpa) { vpas.put(Key(vpa.key), vpa); }
 void Cache::namespace_changed(const Key& key, const Namespace* before, const Namespace* after) {
   if (!before || !after || before->labels != after->labels) {
     ++fleet_version;
-    for (const Key& vpa : vpas.keys()) {
-      if (vpa.ns == key.name) {
-        const Desk::Errand errand(desk);
-        mend_again(*vpas.find(vpa));
-      }
+    for (const Key& vpa : vpas.keys_in(key.name)) {
+      const Desk::Errand errand(desk);
+      mend_again(*vpas.find(vpa));
     }
   }
   announce_namespace(key.name);

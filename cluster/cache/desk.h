@@ -34,11 +34,10 @@ class Desk {
   }
 
   template <class T>
-  T& add(const void* place) {
+  T& add(const void* place, const std::shared_ptr<T>& object) {
     if (items_.empty() && on_first_use) {
       on_first_use();
     }
-    const auto object = std::make_shared<T>();
     items_.push_back({place, object});
     by_place_[place] = object.get();
     return *object;

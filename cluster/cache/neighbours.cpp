@@ -26,17 +26,6 @@ std::int64_t pods_to_come(const Cache& cache, const std::string& ns, const Owner
   return wanted <= 0 ? 0 : wanted + std::max(owner.surge, parent ? parent->surge : 0) - live;
 }
 
-Pod pod_from(const PodTemplate& pod_template) {
-  Pod pod{.priority_class = pod_template.priority_class, .has_deadline = pod_template.has_deadline};
-  for (const auto& [name, size] : pod_template.containers) {
-    const bool init = std::ranges::count(pod_template.init_containers, name) > 0;
-    pod.containers.insert(
-        init ? pod.containers.begin() : pod.containers.end(),
-        {.name = name, .kind = init ? ContainerKind::init : ContainerKind::regular, .resources = size});
-  }
-  return pod;
-}
-
 Resources times(Resources size, std::int64_t count) {
   for (Amounts* side : {&size.requests, &size.limits}) {
     for_each_resource([&]<Unit U>(U) { side->of<U>() = or_zero<U>(*side) * count; });

@@ -4,6 +4,8 @@
 #include <bit>
 #include <boost/pfr/core.hpp>
 #include <cstdint>
+#include <string_view>
+#include <utility>
 
 namespace snug {
 namespace {
@@ -79,6 +81,11 @@ struct Reader {
     }
   }
 
+  std::string_view take_text() const {
+    const std::size_t size = take(*bytes);
+    return {std::exchange(*bytes, *bytes + size), size};
+  }
+
   template <class T>
   void read(T& value) const {
     if constexpr (Integer<T>) {
@@ -90,9 +97,7 @@ struct Reader {
     } else if constexpr (std::same_as<T, Time>) {
       value = Time(Duration(static_cast<std::int64_t>(take(*times))));
     } else if constexpr (std::same_as<T, std::string>) {
-      const std::size_t size = take(*bytes);
-      value.assign(*bytes, size);
-      *bytes += size;
+      value = take_text();
     } else if constexpr (is_a<T, std::pair>) {
       read(value.first);
       read(value.second);
@@ -105,7 +110,7 @@ struct Reader {
 
   template <class T>
   void read_items(std::size_t count, std::optional<T>& value) const {
-    count > 0 ? read(value.emplace()) : value.reset();
+    count > 0 ? read(value ? *value : value.emplace()) : value.reset();
   }
 
   template <class T>
@@ -116,11 +121,15 @@ struct Reader {
 
   template <class T>
   void read_items(std::size_t count, ByName<T>& values) const {
-    for (; count > 0; --count) {
-      std::string name;
-      read(name);
-      read(values.try_emplace(values.end(), std::move(name))->second);
+    auto next = values.begin();
+    for (; count > 0; --count, ++next) {
+      if (const std::string_view name = take_text(); next == values.end() || next->first != name) {
+        values.erase(next, values.end());
+        next = values.try_emplace(values.end(), std::string(name));
+      }
+      read(next->second);
     }
+    values.erase(next, values.end());
   }
 };
 

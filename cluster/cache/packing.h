@@ -34,7 +34,7 @@ struct Packed<Vpa> {
 template <class T>
 Packed<T> pack(const T& object);
 
-/// `object` is as constructed by default.
+/// It overwrites `object`, and keeps what memory of it it can.
 template <class T>
 void unpack(const Packed<T>& packed, T& object);
 

@@ -139,7 +139,7 @@ Task<> Admission::watch_files() {
   while (!stopping_) {
     co_await sleep(1s);
     try {
-      if (KeyPair pair = read_certificate_files(options_); pair != supplied_) {
+      if (KeyPair pair = read_certificate_files(options_, supplied_); pair != supplied_) {
         supplied_ = std::move(pair);
         refresh_.notify();
       }

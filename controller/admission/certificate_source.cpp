@@ -57,13 +57,13 @@ std::string secret_text(const std::string& name, std::string_view resource_versi
 
 }  // namespace
 
-KeyPair read_certificate_files(const AdmissionOptions& options) {
+KeyPair read_certificate_files(const AdmissionOptions& options, const KeyPair& known) {
   const CertificateOptions& files = options.certificates;
   KeyPair pair{.certificate = read_file("--tls-cert-file", files.certificate_file),
                .key = read_file("--tls-private-key", files.key_file)};
   if (options.webhook.self_register || options.webhook.patch_ca_bundle) {
     pair.ca = read_file("--client-ca-file", files.ca_file);
-    if (!validity_of(pair.ca)) {
+    if (pair.ca.empty() || (pair.ca != known.ca && !validity_of(pair.ca))) {
       throw std::runtime_error(fmt::format("--client-ca-file: {} holds no PEM certificate", files.ca_file));
     }
   }

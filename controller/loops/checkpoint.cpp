@@ -196,7 +196,7 @@ nlohmann::json stored(const Duration& duration) { return duration.count(); }
 nlohmann::json stored(const std::vector<Peak>& peaks) {
   nlohmann::json items = nlohmann::json::array();
   for (const Peak& peak : peaks) {
-    items.push_back({stored(peak.at), stored(peak.used.cpu), stored(peak.used.memory)});
+    items.push_back(nlohmann::json::array_t{stored(peak.at), stored(peak.used.cpu), stored(peak.used.memory)});
   }
   return items;
 }
@@ -295,31 +295,36 @@ nlohmann::json encode_histogram(const HistogramCheckpoint& histogram) {
   for (const auto& [bucket, weight] : histogram.weights) {
     weights[std::to_string(bucket)] = weight;
   }
-  return {{"referenceTimestamp", encode_time(histogram.reference)},
-          {"bucketWeights", std::move(weights)},
-          {"totalWeight", histogram.total_weight}};
+  nlohmann::json json;
+  json["referenceTimestamp"] = encode_time(histogram.reference);
+  json["bucketWeights"] = std::move(weights);
+  json["totalWeight"] = histogram.total_weight;
+  return json;
 }
 
 nlohmann::json encode_classic(const ClassicCheckpoint& classic) {
-  return {{"version", upstream_version},
-          {"cpuHistogram", encode_histogram(classic.cpu)},
-          {"memoryHistogram", encode_histogram(classic.memory)},
-          {"firstSampleStart", encode_time(classic.first_sample)},
-          {"lastSampleStart", encode_time(classic.last_sample)},
-          {"totalSamplesCount", classic.samples}};
+  nlohmann::json json;
+  json["version"] = upstream_version;
+  json["cpuHistogram"] = encode_histogram(classic.cpu);
+  json["memoryHistogram"] = encode_histogram(classic.memory);
+  json["firstSampleStart"] = encode_time(classic.first_sample);
+  json["lastSampleStart"] = encode_time(classic.last_sample);
+  json["totalSamplesCount"] = classic.samples;
+  return json;
 }
 
-nlohmann::json encode_status(const ClassicCheckpoint& classic, Time now) {
-  nlohmann::json status = encode_classic(classic);
-  status["lastUpdateTime"] = to_rfc3339(now);
-  return status;
-}
+struct Encoded {
+  std::string history;
+  nlohmann::json status;
+};
 
-/// With a copy of the status, which backup tools such as Velero leave out when they restore an object.
-nlohmann::json encode_annotations(const Checkpoint& checkpoint) {
+/// The history has a copy of the status, which backup tools such as Velero leave out when they restore an object.
+Encoded encode_parts(const Checkpoint& checkpoint, Time now) {
   nlohmann::json history = encode_extras(checkpoint.extras.value_or(CheckpointExtras{.inherited = true}));
-  history["status"] = encode_classic(checkpoint.classic);
-  return {{annotation, json_text(history)}};
+  nlohmann::json& status = history["status"] = encode_classic(checkpoint.classic);
+  std::string text = json_text(history);
+  status["lastUpdateTime"] = to_rfc3339(now);
+  return {std::move(text), std::move(status)};
 }
 
 nlohmann::json add(const char* path, nlohmann::json value) {
@@ -352,22 +357,23 @@ std::string checkpoint_name(std::string_view vpa, std::string_view container, bo
 }
 
 std::string encode_checkpoint(const Key& vpa, const Checkpoint& checkpoint, Time now, bool name_taken) {
+  auto [history, status] = encode_parts(checkpoint, now);
   return json_text({{"apiVersion", "autoscaling.k8s.io/v1"},
                     {"kind", "VerticalPodAutoscalerCheckpoint"},
                     {"metadata",
                      {{"namespace", vpa.ns},
                       {"name", checkpoint_name(vpa.name, checkpoint.container, name_taken)},
-                      {"annotations", encode_annotations(checkpoint)}}},
+                      {"annotations", {{annotation, history}}}}},
                     {"spec", {{"vpaObjectName", vpa.name}, {"containerName", checkpoint.container}}},
-                    {"status", encode_status(checkpoint.classic, now)}});
+                    {"status", std::move(status)}});
 }
 
 std::string encode_checkpoint_patch(const Checkpoint& checkpoint, const CheckpointVersion& version, Time now) {
-  nlohmann::json annotations = encode_annotations(checkpoint);
-  return json_text(nlohmann::json::array({add("/metadata/resourceVersion", version.resource_version),
-                                          add("/status", encode_status(checkpoint.classic, now)),
-                                          version.has_annotations ? add(annotation_path, annotations[annotation])
-                                                                  : add("/metadata/annotations", annotations)}));
+  auto [history, status] = encode_parts(checkpoint, now);
+  return json_text(nlohmann::json::array(
+      {add("/metadata/resourceVersion", version.resource_version), add("/status", std::move(status)),
+       version.has_annotations ? add(annotation_path, history)
+                               : add("/metadata/annotations", {{annotation, history}})}));
 }
 
 }  // namespace snug

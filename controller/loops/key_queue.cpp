@@ -1,6 +1,7 @@
 #include "controller/loops/key_queue.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "platform/log/log.h"
 
@@ -37,12 +38,12 @@ bool KeyQueue::urgently_wanted(const Key& key) const {
 
 Task<> KeyQueue::settle(Duration timeout) {
   const Instant deadline = steady_now() + timeout;
-  for (const auto& [key, entry] : entries_) {
-    if (entry.wanted) {
-      unsettled_.insert(key);
+  for (Entry& entry : std::views::values(entries_)) {
+    if (entry.wanted && !std::exchange(entry.awaited, true)) {
+      ++unsettled_;
     }
   }
-  while (!unsettled_.empty() && co_await settled_.wait(until(deadline))) {
+  while (unsettled_ > 0 && co_await settled_.wait(until(deadline))) {
   }
 }
 
@@ -96,6 +97,9 @@ Task<> KeyQueue::handle(Key key) {
   Entry& entry = entries_.at(key);
   entry.running = false;
   --running_;
+  if (std::exchange(entry.awaited, false) && --unsettled_ == 0) {
+    settled_.notify();
+  }
   entry.failures = next.failed ? entry.failures + 1 : 0;
   if (next.failed && entry.wanted == Urgency::routine) {
     entry.wanted.reset();
@@ -108,9 +112,6 @@ Task<> KeyQueue::handle(Key key) {
     timers_.emplace(*entry.due, key);
   } else {
     entries_.erase(key);
-  }
-  if (unsettled_.erase(key) > 0 && unsettled_.empty()) {
-    settled_.notify();
   }
   wake_.notify();
 }

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
-#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -39,6 +38,7 @@ class KeyQueue {
   struct Entry {
     std::optional<Urgency> wanted;
     bool running = false;
+    bool awaited = false;  ///< By `settle`.
     int failures = 0;
     std::optional<Instant> due;
   };
@@ -51,11 +51,11 @@ class KeyQueue {
   Executor executor_;
   std::size_t width_;
   Handler handler_;
-  std::map<Key, Entry> entries_;
+  ByKey<Entry> entries_;
   std::deque<Key> urgent_;
   std::deque<Key> routine_;
   std::set<std::pair<Instant, Key>> timers_;
-  std::set<Key> unsettled_;
+  std::size_t unsettled_ = 0;
   std::size_t running_ = 0;
   Signal wake_;
   Signal settled_;

@@ -51,7 +51,7 @@ class RecentUsage {
   };
 
   Duration stale_after_;
-  std::map<Key, ByName<CpuPeaks>> workloads_;
+  ByKey<ByName<CpuPeaks>> workloads_;
   std::unordered_map<PodId, std::vector<Readings>> pods_;  ///< In the order of the pod's containers.
 };
 

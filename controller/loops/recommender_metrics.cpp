@@ -89,29 +89,40 @@ RecommenderMetrics::RecommenderMetrics(Metrics& metrics, std::function<void(cons
                 });
 }
 
+RecommenderMetrics::Comparison RecommenderMetrics::series_for(const Case& of_sample) const {
+  const auto& [mode, resource, oom, missing, over] = of_sample;
+  const Quality& quality = of(quality_, resource);
+  Comparison found{.by_resource = {{"update_mode", std::string(name_of(mode))},
+                                   {"resource", std::string(name_of(resource))},
+                                   {"is_oom", text(oom)}}};
+  Labels labels{found.by_resource.front()};
+  if (resource == Resource::memory) {
+    labels.emplace_back("is_oom", text(oom));
+  }
+  if (!missing) {
+    found.relative = relative_.series(found.by_resource);
+    found.recommended = quality.recommended.series(labels);
+  }
+  labels.emplace_back("recommendation_missing", text(missing));
+  found.distance = (over ? quality.over : quality.under).series(labels);
+  return found;
+}
+
 template <Unit U>
 void RecommenderMetrics::compare(const Vpa& vpa, std::string_view container, U used, bool oom) const {
   const U target = target_of<U>(vpa.recommendation, container).value_or(U{});
-  const bool missing = target <= U{};
   const double usage = in_base_units(used);
   const double recommended = in_base_units(target);
-  const std::string mode(name_of(vpa.mode));
-
-  const Labels by_resource{
-      {"update_mode", mode}, {"resource", std::string(name_of(U::resource))}, {"is_oom", text(oom)}};
-  Labels labels{{"update_mode", mode}};
-  if (U::resource == Resource::memory) {
-    labels.emplace_back("is_oom", text(oom));
-  }
-  const Quality& quality = quality_.of<U>();
-  if (missing) {
-    missing_(by_resource);
+  const Case of_sample{vpa.mode, U::resource, oom, target <= U{}, target > used};
+  const auto [entry, is_new] = comparisons_.try_emplace(of_sample);
+  const Comparison& series = is_new ? entry->second = series_for(of_sample) : entry->second;
+  if (of_sample.missing) {
+    missing_(series.by_resource);
   } else {
-    relative_(by_resource, (usage - recommended) / recommended);
-    quality.recommended(labels, recommended);
+    series.relative((usage - recommended) / recommended);
+    series.recommended(recommended);
   }
-  labels.emplace_back("recommendation_missing", text(missing));
-  (recommended > usage ? quality.over : quality.under)(labels, std::abs(recommended - usage));
+  series.distance(std::abs(recommended - usage));
 }
 
 void RecommenderMetrics::sampled(const Vpa& vpa, std::string_view container, const UsageSample& sample) const {

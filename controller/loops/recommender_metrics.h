@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -47,6 +48,25 @@ class RecommenderMetrics {
     Distribution recommended;
   };
 
+  /// What decides the series in which a sample counts.
+  struct Case {
+    UpdateMode mode{};
+    Resource resource{};
+    bool oom = false;
+    bool missing = false;
+    bool over = false;
+
+    auto operator<=>(const Case&) const = default;
+  };
+
+  struct Comparison {
+    Labels by_resource;
+    Distribution::Series relative;
+    Distribution::Series recommended;
+    Distribution::Series distance;
+  };
+
+  Comparison series_for(const Case& of_sample) const;
   template <Unit U>
   void compare(const Vpa& vpa, std::string_view container, U used, bool oom) const;
 
@@ -58,6 +78,7 @@ class RecommenderMetrics {
   Distribution relative_;
   Distribution changes_;
   PerResource<Quality> quality_;
+  mutable std::map<Case, Comparison> comparisons_;  ///< To build the labels would cost more than the sample itself.
 };
 
 }  // namespace snug

@@ -61,7 +61,7 @@ class UpdaterLoop {
   DisruptionLimit limit_;
   UpdaterReport report_;
   std::map<Key, Vpa> stand_ins_;  ///< For workloads that have leftovers, and no VPA.
-  std::map<Key, Time> published_;
+  ByKey<Time> published_;
   std::map<Key, Finding> failures_;  ///< From an action's failure until the end of its plan.
   KeyQueue queue_;
 };

@@ -54,7 +54,7 @@ class UpdaterReport {
 
   const Context& context_;
   Events events_;
-  std::map<Key, Tally> tallies_;
+  ByKey<Tally> tallies_;
   Counter actions_;
   Counter refusals_;
   Counter evictions_;

@@ -6,19 +6,11 @@
 #include "controller/loops/workload_view.h"
 #include "model/new_pod.h"
 #include "model/sizes.h"
+#include "model/template.h"
 #include "model/turned_on.h"
 
 namespace snug {
 namespace {
-
-Pod pod_from(const PodTemplate& pod_template) {
-  Pod pod{.priority_class = pod_template.priority_class, .has_deadline = pod_template.has_deadline};
-  for (const auto& [name, size] : pod_template.containers) {
-    const bool init = std::ranges::count(pod_template.init_containers, name) > 0;
-    pod.containers.push_back({.name = name, .kind = init ? ContainerKind::init : ContainerKind::regular});
-  }
-  return pod;
-}
 
 /// For a workload with no live pod, such as a CronJob between runs. A finished pod shows more than a cached template.
 std::optional<Pod> first_pod_of(const Cache& cache, const Vpa& vpa) {

@@ -10,10 +10,12 @@ namespace snug {
 namespace {
 
 constexpr std::size_t most_waiting = 2000;
+/// The rate limit serves its waiters in turn, so one sender would fall behind the updater's workers.
+constexpr int senders = 4;
 
 std::string encode(const Event& event) {
   const bool pod = event.about == Event::About::pod;
-  const std::string at = to_rfc3339(now());
+  const std::string at = to_rfc3339(event.at);
   nlohmann::json json{{"apiVersion", "v1"},
                       {"kind", "Event"},
                       {"type", event.warning ? "Warning" : "Normal"},
@@ -35,12 +37,17 @@ std::string encode(const Event& event) {
 
 }  // namespace
 
-Events::Events(const Executor& executor, kube::Client client) : client_(std::move(client)) { spawn(executor, run()); }
+Events::Events(const Executor& executor, kube::Client client) : client_(std::move(client)) {
+  for (int i = 0; i < senders; ++i) {
+    spawn(executor, run());
+  }
+}
 
 void Events::emit(Event event) {
   if (waiting_.size() == most_waiting) {
     waiting_.pop_front();
   }
+  event.at = now();
   waiting_.push_back(std::move(event));
   wake_.notify();
 }

@@ -18,9 +18,10 @@ struct Event {
   bool warning = false;
   std::string reason;
   std::string message;
+  Time at{};  ///< Set when it is emitted.
 };
 
-/// Sends Events one at a time, behind the work that they tell of. In a flood, the oldest are dropped.
+/// Sends Events behind the work that they tell of. In a flood, the oldest are dropped.
 class Events {
  public:
   Events(const Executor& executor, kube::Client client);

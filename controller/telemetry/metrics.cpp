@@ -64,15 +64,15 @@ Counter Metrics::counter_from_zero(const std::string& name, const std::string& h
 
 Distribution Metrics::histogram(const std::string& name, const std::string& help, std::vector<double> bounds) {
   auto& family = prometheus::BuildHistogram().Name(name).Help(help).Register(state_->registry);
-  // The family builds a new histogram for every look-up, and some are observed for each usage sample.
-  const auto known = std::make_shared<std::map<Labels, prometheus::Histogram*>>();
-  return [&family, known, bounds = std::move(bounds)](const Labels& labels, double value) {
-    prometheus::Histogram*& series = (*known)[labels];
-    if (series == nullptr) {
-      series = &family.Add(as_map(labels), bounds);
+  // The family builds a new histogram for every look-up.
+  const auto known = std::make_shared<std::map<Labels, Distribution::Series>>();
+  return {[&family, known, bounds = std::move(bounds)](const Labels& labels) -> const Distribution::Series& {
+    Distribution::Series& series = (*known)[labels];
+    if (!series) {
+      series = [&added = family.Add(as_map(labels), bounds)](double value) { added.Observe(value); };
     }
-    series->Observe(value);
-  };
+    return series;
+  }};
 }
 
 Distribution Metrics::step_latency(const std::string& prefix) {

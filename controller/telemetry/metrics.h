@@ -12,7 +12,16 @@
 namespace snug {
 
 using Counter = std::function<void(const Labels& labels)>;
-using Distribution = std::function<void(const Labels& labels, double value)>;
+
+/// A histogram, with one series for each set of labels.
+struct Distribution {
+  using Series = std::function<void(double value)>;
+
+  void operator()(const Labels& labels, double value) const { series(labels)(value); }
+
+  /// It is served from the first call on, and keeps its address.
+  std::function<const Series&(const Labels& labels)> series;
+};
 
 /// Reports one series. Series with equal labels must not repeat.
 using Report = std::function<void(const Labels& labels, double value)>;

@@ -57,7 +57,7 @@ struct Fields {
   template <class T>
   void walk_into(ByName<T>& values) {
     for (std::size_t more = dice ? roll(3) : 0; more > 0; --more) {
-      values[std::to_string(any_number())];
+      values[std::to_string(roll(4))];
     }
     for (auto& [name, each] : values) {
       seen.push_back(name);
@@ -77,12 +77,12 @@ struct Fields {
   std::int64_t any_number() { return static_cast<std::int64_t>((*dice)()) >> roll(64); }
 };
 
-TEMPLATE_TEST_CASE("every field comes back as it was packed", "", Pod, Vpa, Owner) {
+TEMPLATE_TEST_CASE("every field comes back as it was packed, whatever it is unpacked over", "", Pod, Vpa, Owner) {
+  TestType unpacked;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     TestType object;
     Fields before{.dice = std::mt19937_64(seed)};
     before.walk(object);
-    TestType unpacked;
     unpack(pack(object), unpacked);
     Fields after;
     after.walk(unpacked);
