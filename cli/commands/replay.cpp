@@ -188,7 +188,8 @@ int run(Options& options) {
 Command declare_replay(Flags& flags) {
   const auto options = std::make_shared<Options>();
   flags.add({.names = "FILE",
-             .help = "CSV with the columns timestamp, cpu_cores and memory_bytes, maybe gzipped; or a folder of them",
+             .help = "CSV with the columns timestamp, cpu_cores and memory_bytes, maybe gzipped; a folder of them; or "
+                     "a .json with Prometheus's answers",
              .type = "PATH",
              .form = Flag::Form::positionals,
              .set = [options](const std::string& file) { options->files.push_back(file); }});

@@ -7,6 +7,9 @@
 
 namespace snug::replay {
 
+/// A container's memory peaks above this, and its cores do not.
+inline constexpr double least_bytes = 1e5;
+
 /// One reading, with all the precision that it was recorded with.
 struct Row {
   Time at;

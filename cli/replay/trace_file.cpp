@@ -12,6 +12,7 @@
 #include "cli/replay/cells.h"
 #include "cli/replay/csv.h"
 #include "cli/replay/headings.h"
+#include "cli/replay/query_answers.h"
 
 namespace snug::replay {
 namespace {
@@ -170,6 +171,10 @@ void check_times(const std::vector<Row>& rows, const std::vector<std::size_t>& l
   }
 }
 
+std::filesystem::path unzipped_name(const std::filesystem::path& file) {
+  return file.extension() == ".gz" ? file.stem() : file;
+}
+
 std::string read_text(const std::filesystem::path& path) {
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), gzclose);
   if (!file) {
@@ -221,7 +226,7 @@ Trace parse_trace(std::string_view text) {
   if (trace.rows.empty()) {
     throw LineError(header.line(), trace.gaps > 0 ? "no row has both CPU and memory" : "no rows below the header");
   }
-  if (!table.columns[memory_role].heading->unit && std::ranges::max(trace.rows, {}, &Row::bytes).bytes < 1e5) {
+  if (!table.columns[memory_role].heading->unit && std::ranges::max(trace.rows, {}, &Row::bytes).bytes < least_bytes) {
     throw LineError(header.line(), "memory is too small to be bytes; name the column memory_mib or memory_gib");
   }
   check_times(trace.rows, lines);
@@ -230,12 +235,15 @@ Trace parse_trace(std::string_view text) {
 
 Trace read_trace(const std::filesystem::path& file) {
   try {
-    Trace trace = parse_trace(read_text(file));
+    const std::string text = read_text(file);
+    Trace trace = unzipped_name(file).extension() == ".json" ? parse_query_answers(text) : parse_trace(text);
     trace.source = std::filesystem::absolute(file).lexically_normal().parent_path().filename().string();
     trace.name = trace_name(file);
     return trace;
   } catch (const LineError& error) {
     throw std::runtime_error(fmt::format("{}:{}: {}", file.string(), error.line, error.what()));
+  } catch (const std::invalid_argument& error) {
+    throw std::runtime_error(fmt::format("{}: {}", file.string(), error.what()));
   }
 }
 
@@ -260,8 +268,6 @@ std::vector<std::filesystem::path> trace_files(std::span<const std::string> argu
   return files;
 }
 
-std::string trace_name(const std::filesystem::path& file) {
-  return (file.extension() == ".gz" ? file.stem() : file).stem().string();
-}
+std::string trace_name(const std::filesystem::path& file) { return unzipped_name(file).stem().string(); }
 
 }  // namespace snug::replay

@@ -13,7 +13,8 @@ namespace snug::replay {
 /// Reads CSV with a time, a CPU and a memory column. The trace has no name. Throws `LineError`.
 Trace parse_trace(std::string_view text);
 
-/// The file may be gzipped. What this throws names the file, the line and the cause.
+/// CSV, or for a `.json` the answers of Prometheus. It may be gzipped. What this throws names the file, the line and
+/// the cause.
 Trace read_trace(const std::filesystem::path& file);
 
 /// The files that the arguments name; a folder stands for every `.csv` and `.csv.gz` below it.
