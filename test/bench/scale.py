@@ -73,7 +73,7 @@ def measure_admission_under_resizes(snug: Snug, pods: list[Json], how: str) -> N
 
 
 def measure_first_round(snug: Snug, pods: list[Json], began: float) -> None:
-    """It is over once no workload has had a resize or a hold for two intervals. A slow kubelet is a hold too."""
+    """It is over with the last resize, hold or write to a pod, once none has followed for two intervals."""
     eventually(lambda: snug.metric("snug_actions_total"), timeout=10 * INTERVAL, pause=5)
     measure_admission_under_resizes(snug, pods, "cores shared")
     assert snug.process
@@ -83,6 +83,8 @@ def measure_first_round(snug: Snug, pods: list[Json], began: float) -> None:
     while time.time() < last_busy + 2 * INTERVAL:
         if scrape_for(snug, SCRAPE_INTERVAL, "snug_actions_total") or snug.metric("snug_workloads_held"):
             last_busy = time.time()
+        elif time.time() >= last_busy + 2 * INTERVAL:
+            last_busy = max(last_busy, snug.requests("patch", "pods")[-1].at)
     show("From start to rest", (last_busy - began) / 60, "minutes")
     resizes = snug.metric("snug_actions_total")
     show("Resizes until then", resizes, "")

@@ -8,6 +8,7 @@ import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from support import REPOSITORY, chart
@@ -31,6 +32,7 @@ class Request:
     resource: str  #: Such as `pods/resize`.
     name: str
     uri: str
+    at: float
     code: int
     dry_run: bool
     denied: bool  #: By RBAC, as opposed to a 403 from a quota or a LimitRange.
@@ -90,6 +92,7 @@ def _request(event: Json) -> Request:
         resource="/".join(filter(None, [target.get("resource"), target.get("subresource")])),
         name=target.get("name", ""),
         uri=event["requestURI"],
+        at=datetime.fromisoformat(event["stageTimestamp"]).timestamp(),
         code=event.get("responseStatus", {}).get("code", 0),
         dry_run="dryRun=" in event["requestURI"],
         denied=event.get("annotations", {}).get("authorization.k8s.io/decision") == "forbid",
