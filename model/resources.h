@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "model/units.h"
 
@@ -56,8 +58,18 @@ struct Resources {
   bool operator==(const Resources&) const = default;
 };
 
+/// The order of `std::string`. Names are so short that its call of `memcmp` costs more than the comparison.
+struct NameOrder {
+  using is_transparent = void;
+
+  bool operator()(std::string_view a, std::string_view b) const {
+    const auto [left, right] = std::mismatch(a.begin(), a.end(), b.begin(), b.end());
+    return right != b.end() && (left == a.end() || std::char_traits<char>::lt(*left, *right));
+  }
+};
+
 template <class T>
-using ByName = std::map<std::string, T, std::less<>>;
+using ByName = std::map<std::string, T, NameOrder>;
 
 template <class T>
 const T* find_in(const ByName<T>& values, std::string_view name) {

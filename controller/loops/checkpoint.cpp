@@ -333,20 +333,26 @@ nlohmann::json add(const char* path, nlohmann::json value) {
 
 }  // namespace
 
-StoredCheckpoint decode_checkpoint(Json object) {
+StoredCheckpoint identify_checkpoint(Json object) {
   const Json metadata = object["metadata"];
-  StoredCheckpoint found{{.key = {metadata["namespace"].string(), metadata["name"].string()},
-                          .resource_version = metadata["resourceVersion"].string(),
-                          .has_annotations = metadata["annotations"].present()},
-                         object["spec"]["vpaObjectName"].string()};
+  return {{.key = {metadata["namespace"].string(), metadata["name"].string()},
+           .resource_version = metadata["resourceVersion"].string(),
+           .has_annotations = metadata["annotations"].present()},
+          object["spec"]["vpaObjectName"].string(),
+          {.container = object["spec"]["containerName"].string()}};
+}
+
+StoredCheckpoint decode_checkpoint(Json object) {
+  StoredCheckpoint found = identify_checkpoint(object);
   try {
-    found.checkpoint = decode_history(object);
+    Checkpoint history = decode_history(object);
+    history.container = found.checkpoint.container;
+    found.checkpoint = std::move(history);
   } catch (const Corrupt& error) {
     found.problem = error.what();
   } catch (const JsonError& error) {
     found.problem = fmt::format("the annotation {} is not JSON: {}", annotation, error.what());
   }
-  found.checkpoint.container = object["spec"]["containerName"].string();
   return found;
 }
 

@@ -26,6 +26,8 @@ struct StoredCheckpoint : CheckpointVersion {
 };
 
 StoredCheckpoint decode_checkpoint(Json object);
+/// Its version, VPA and container alone, which is far quicker.
+StoredCheckpoint identify_checkpoint(Json object);
 
 /// Upstream's name, `VPA-CONTAINER`, unless that is too long or `taken` by the checkpoint of another pair. The name
 /// then ends in a hash of the two.

@@ -41,10 +41,9 @@ CheckpointStore::CheckpointStore(const Context& context)
     : context_(context),
       writes_(context.metrics.counter("snug_checkpoint_writes_total", "Checkpoint writes, by result.")) {}
 
-Task<bool> CheckpointStore::list(std::function<void(const StoredCheckpoint&)> each) const {
+Task<bool> CheckpointStore::list(std::function<void(Json checkpoint)> each) const {
   const kube::Collection all{.path = path_of(context_.scope.only), .field_selector = context_.scope.field_selector()};
-  const kube::Listed listed =
-      co_await kube::list(context_.client, all, [&each](Json object) { each(decode_checkpoint(object)); });
+  const kube::Listed listed = co_await kube::list(context_.client, all, std::move(each));
   co_return succeeded(listed.reply, "could not list checkpoints");
 }
 

@@ -25,7 +25,7 @@ class CheckpointStore {
   explicit CheckpointStore(const Context& context);
 
   /// These two give false if a call failed.
-  Task<bool> list(std::function<void(const StoredCheckpoint&)> each) const;
+  Task<bool> list(std::function<void(Json checkpoint)> each) const;
   Task<bool> load(Key vpa, std::string container, Kept& kept) const;
 
   /// False if it is still to be written.

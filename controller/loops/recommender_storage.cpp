@@ -35,7 +35,8 @@ Task<> RecommenderLoop::start() {
       track(vpa)->loaded = options_.use_checkpoints;
     }
   }
-  const auto adopt_own = [this](const StoredCheckpoint& stored) {
+  const auto adopt_own = [this](Json object) {
+    const StoredCheckpoint stored = decode_checkpoint(object);
     if (const auto found = tracked_.find({.ns = stored.key.ns, .name = stored.vpa}); found != tracked_.end()) {
       adopt(stored, *found->second);
     }
@@ -139,11 +140,12 @@ Task<> RecommenderLoop::collect_garbage() {
 /// Takes in the checkpoints that others have written, and deletes those that have long had no VPA.
 Task<> RecommenderLoop::review_checkpoints() {
   std::map<Key, Instant> orphans;
-  const bool whole = co_await checkpoints_.list([&](const StoredCheckpoint& stored) {
+  const bool whole = co_await checkpoints_.list([&](Json object) {
+    const StoredCheckpoint stored = identify_checkpoint(object);
     const Key vpa{.ns = stored.key.ns, .name = stored.vpa};
     if (const auto found = tracked_.find(vpa); found != tracked_.end()) {
       if (found->second->loaded && is_news(stored, *found->second)) {
-        adopt(stored, *found->second);
+        adopt(decode_checkpoint(object), *found->second);
         queue_.add(vpa);
       }
     } else if (!context_.cache.vpas.contains(vpa)) {

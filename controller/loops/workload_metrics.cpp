@@ -8,7 +8,7 @@ namespace snug {
 namespace {
 
 /// Time and the room on the nodes move a forecast too, so each is made anew after this many refreshes.
-constexpr std::size_t refreshes_between_forecasts = 5;
+constexpr std::size_t refreshes_between_forecasts = 15;
 
 }  // namespace
 
