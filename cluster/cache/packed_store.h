@@ -77,9 +77,10 @@ class PackedStore {
 
   /// A pass goes through the keys in order, so most searches end where the last one did, or just after.
   Objects::const_iterator search(const Key& key) const {
-    if (last_found_ != objects_.end() &&
-        (last_found_->first == key || (++last_found_ != objects_.end() && last_found_->first == key))) {
-      return last_found_;
+    for (int tried = 0; tried < 2 && last_found_ != objects_.end(); ++tried, ++last_found_) {
+      if (last_found_->first == key) {
+        return last_found_;
+      }
     }
     return last_found_ = objects_.find(key);
   }
