@@ -18,7 +18,7 @@ def resident_mib(pid: int, peak: bool = False) -> float:
 
 
 def put_first(pid: int) -> None:
-    """From now on this process's other children get only the CPU that is idle, much as if they ran on other machines."""
+    """From now on this process's other children get only idle CPU, much as if they ran on other machines."""
     for child in set(map(int, run(["pgrep", f"--parent={os.getpid()}"]).split())) - {pid}:
         for thread in Path(f"/proc/{child}/task").glob("*"):
             with suppress(ProcessLookupError):

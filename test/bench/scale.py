@@ -116,7 +116,8 @@ def measure(cluster: Cluster, snug: Snug, pods: int, minutes: int) -> None:
 
     measure_admission(snug, sample, next_pass(started))
     time.sleep(next_pass(started) - time.time())
-    show("From an OOM kill to its resize in a pass, worst of 5", max(kill_to_resize(cluster, p) for p in sample[:5]), "s")
+    slowest = max(kill_to_resize(cluster, pod) for pod in sample[:5])
+    show("From an OOM kill to its resize in a pass, worst of 5", slowest, "s")
     show("Peak resident memory", resident_mib(pid, peak=True), "MiB")
 
     snug.kill()
