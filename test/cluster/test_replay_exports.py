@@ -11,7 +11,10 @@ from support.quantity import Gi
 from support.snug import BINARY
 
 SELECTOR = '{namespace="shop",pod=~"web-.*",container="app"}'
-QUERIES = [f"max(rate(container_cpu_usage_seconds_total{SELECTOR}[5m]))", f"max(container_memory_working_set_bytes{SELECTOR})"]
+QUERIES = [
+    f"max(rate(container_cpu_usage_seconds_total{SELECTOR}[5m]))",
+    f"max(container_memory_working_set_bytes{SELECTOR})",
+]
 START = 1_767_571_200
 
 

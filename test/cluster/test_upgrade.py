@@ -98,7 +98,8 @@ def test_limits_return_to_the_templates_one_pod_at_a_time_with_no_restart_or_evi
         assert most_limits_changing_at_once(each.workload) == 1, name
     consistently(lambda: not ns.history().harm() and not ns.history().entries("down"))
     for name in ("burstable-in-place", "burstable-recreate", "cut-by-upstream"):
-        assert {size.memory for size in samples[name].workload.sizes()} == {250 * Mi}, "the saving is kept"
+        # A request may have begun to follow use, which is 200Mi.
+        assert all(200 * Mi <= size.memory <= 250 * Mi for size in samples[name].workload.sizes()), "the saving is kept"
 
 
 def test_history_kills_and_past_changes_open_whole(ns, snug, tmp_path):
