@@ -34,7 +34,7 @@ struct Packed<Vpa> {
 template <class T>
 Packed<T> pack(const T& object);
 
-/// It overwrites `object`, and keeps what memory of it it can.
+/// It overwrites `object`, and reuses its memory.
 template <class T>
 void unpack(const Packed<T>& packed, T& object);
 
