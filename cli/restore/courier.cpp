@@ -68,7 +68,7 @@ Task<> Courier::follow(Executor executor, std::string ns) {
           .changed = [this](Json object) { cache_.quotas.put(decode_key(object), decode_quota(object)); },
           .removed = [this](Json object) { cache_.quotas.erase(decode_key(object)); },
           .failed = [](const kube::Reply&) {}});
-  while (!pods.fresh() && !pods.last_error()) {
+  while (!pods.is_open() && !pods.last_error()) {
     co_await sleep(std::chrono::milliseconds(10));
   }
   if (const auto& error = pods.last_error()) {

@@ -294,6 +294,8 @@ bool Watch::fresh() const {
   return !state_->stopped && state_->fresh_from <= moment && moment < state_->fresh_until;
 }
 
+bool Watch::is_open() const { return state_->stream.has_value(); }
+
 const std::optional<Reply>& Watch::last_error() const { return state_->last_error; }
 
 }  // namespace snug::kube

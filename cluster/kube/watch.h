@@ -57,6 +57,8 @@ class Watch {
   bool synced() const;
   /// False while disconnected, silent or listing.
   bool fresh() const;
+  /// The server is sending events. After a list it may yet refuse to, though the list is `fresh`.
+  bool is_open() const;
   /// Empty once it works again. 404 means that the server has no such kind, 403 a missing permission.
   const std::optional<Reply>& last_error() const;
 

@@ -10,6 +10,7 @@ import yaml
 
 from support import REPOSITORY
 from support.api import path_of
+from support.faulty_proxy import FaultyProxy
 from support.handles import size
 from support.history import with_history
 from support.manifests import container
@@ -220,6 +221,19 @@ def test_with_too_few_rights_it_does_what_it_may_and_names_the_role(ns, snug, tm
     assert "You may not list" in done.stderr and "make room on the node" in said_of(web, done.stdout)
     assert {pod.size() for pod in web.pods()} == {size(**ROOMY), size("100m/1", ROOMY["memory"])}
     assert all(pod.spec_size() == pod.size() for pod in web.pods())
+
+
+def test_no_pod_is_resized_before_the_watch_of_pods_is_granted(ns, snug, tmp_path):
+    web = cut_down(ns, "web")
+    start(snug, web)
+    snug.stop()
+    vpas, pods, resizes, _ = operator_rules()
+    rules = [*documented_rules(), vpas, pods | {"verbs": ["patch"]}, resizes]
+
+    with FaultyProxy(ns.cluster, snug.installation.certificate) as proxy:
+        proxy.intercept = lambda call: time.sleep(1) if call.is_watch else None
+        refused = Reader(ns, tmp_path, rules=rules, server=proxy.url).run("restore", "web", QUICK, code=1)
+    assert "pods cannot be watched" in refused.stderr and untouched(web)
 
 
 def test_kubectl_runs_and_completes_them(ns, operator, tmp_path):

@@ -26,7 +26,9 @@ def documented_rules() -> list[Json]:
 class Reader:
     """The current context's namespace is `ns`. The context `nowhere` has the namespace `nowhere`."""
 
-    def __init__(self, ns: Namespace, folder: Path, everywhere: bool = True, rules: Sequence[Json] = ()) -> None:
+    def __init__(
+        self, ns: Namespace, folder: Path, everywhere: bool = True, rules: Sequence[Json] = (), server: str = ""
+    ) -> None:
         self.ns = ns
         name = f"{ns.name}-reader-{len(ns.items('ServiceAccount'))}"
         rules = list(rules or documented_rules())
@@ -41,7 +43,7 @@ class Reader:
         reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
         eventually(lambda: bool(ns.api.request("POST", reviews, {"spec": spec})["status"]["allowed"]))
 
-        kubeconfig = ns.cluster.write_kubeconfig(folder / name, ns.cluster.token(ns.name, name))
+        kubeconfig = ns.cluster.write_kubeconfig(folder / name, ns.cluster.token(ns.name, name), server)
         config = json.loads(kubeconfig.read_text())
         context = config["contexts"][0]["context"]
         context["namespace"] = ns.name
