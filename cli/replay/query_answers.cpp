@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <optional>
 #include <stdexcept>
 
 #include "cli/replay/cells.h"
 #include "cli/replay/headings.h"
+#include "cluster/usage/prometheus_history.h"
 #include "model/resources.h"
 #include "platform/json/json.h"
 
@@ -42,11 +42,8 @@ Resource resource_of_series(Json series) {
   if (const std::string_view name = series["metric"]["__name__"].text(); name.ends_with("_total")) {
     throw std::invalid_argument(fmt::format("{:?} is a counter; query its rate", name.substr(0, 100)));
   }
-  const auto is_bytes = [](Json point) {
-    const std::vector<Json> parts = point.items();
-    return parts.size() == 2 && std::strtod(parts[1].string().c_str(), nullptr) >= least_bytes;
-  };
-  return std::ranges::any_of(series["values"].items(), is_bytes) ? Resource::memory : Resource::cpu;
+  const auto is_bytes = [](const auto& point) { return point.second >= least_bytes; };
+  return std::ranges::any_of(points_of(series), is_bytes) ? Resource::memory : Resource::cpu;
 }
 
 Readings readings_of(Json series, Resource resource) {
