@@ -36,9 +36,9 @@ Task<> RecommenderLoop::start() {
     }
   }
   const auto adopt_own = [this](Json object) {
-    const StoredCheckpoint stored = decode_checkpoint(object);
+    const StoredCheckpoint stored = identify_checkpoint(object);
     if (const auto found = tracked_.find({.ns = stored.key.ns, .name = stored.vpa}); found != tracked_.end()) {
-      adopt(stored, *found->second);
+      adopt(decode_checkpoint(object), *found->second);
     }
   };
   const bool loaded = !options_.use_checkpoints || co_await checkpoints_.list(adopt_own);
