@@ -28,8 +28,13 @@ bool lost_readiness(PodView& pod, const Resize& resize, Time now) {
            pod.remarks.waits(now, pod.pod.ready_changed + time_to_be_back));
 }
 
+struct Harm {
+  Changes decreases;
+  bool by_kill = false;
+};
+
 /// A kill points at memory; the other signs at whatever was lowered.
-Changes harmful(const PodView& pod, const Sizes& good, Time since, bool pod_suffers) {
+Harm harm_from(const PodView& pod, const Sizes& good, Time since, bool pod_suffers) {
   const bool any_killed =
       std::ranges::any_of(pod.pod.containers, [&](const Container& each) { return killed_since(each, since); });
   if (!any_killed && !pod_suffers) {
@@ -40,18 +45,18 @@ Changes harmful(const PodView& pod, const Sizes& good, Time since, bool pod_suff
     const bool suffers = !any_killed || (change.resource == Resource::memory && killed_since(*change.container, since));
     return !suffers || !exceeds(change.from, change.to);
   });
-  return decreases;
+  return {std::move(decreases), any_killed};
 }
 
 /// A kill at a limit that did not fall is what makes a node heavy, whether or not the recommender has said so yet.
-bool speaks_for_its_node_alone(const Change& change, const Given& given, const PodView& pod, Time since) {
+bool speaks_for_its_node_alone(const Change& change, const Given& given, const PodView& pod, bool by_kill) {
   return own_size_of(given.vpa, pod.pod, change.container->name).target != Amounts{} ||
-         (is_of_daemon_set(pod.pod) && killed_since(*change.container, since) && !change.lowers_memory_limit());
+         (is_of_daemon_set(pod.pod) && by_kill && !change.lowers_memory_limit());
 }
 
-void set_floors(std::span<const Change> decreases, Time since, const Given& given, PodView& pod, Record& record) {
+void set_floors(const Harm& harm, const Given& given, PodView& pod, Record& record) {
   const Time now = given.now;
-  for (const Change& change : decreases) {
+  for (const Change& change : harm.decreases) {
     const std::string& name = change.container->name;
     if (above(change.from, floor_in(pod.record.floors, name, now)) == Resources{}) {
       continue;
@@ -60,7 +65,7 @@ void set_floors(std::span<const Change> decreases, Time since, const Given& give
     pod.has_news = true;
     if (change.resource == Resource::cpu && is_followed(pod.record, name, Resource::cpu)) {
       stop_following(record, Resource::cpu, now);
-    } else if (!speaks_for_its_node_alone(change, given, pod, since)) {
+    } else if (!speaks_for_its_node_alone(change, given, pod, harm.by_kill)) {
       // Requests only: the pod's author can write the size, and the policy bounds requests.
       raise_floor(record.edit().floors, name, {.requests = change.from.requests}, Reason::harm_after_decrease,
                   now + floor_lasts);
@@ -87,9 +92,9 @@ void watch_for_harm(const Given& given, PodView& pod, Record& record) {
   const auto& resize = pod.record.resize;
   if (resize && resize->phase == Resize::Phase::applied && now < resize->watch_until) {
     const bool suffers = (crashing && resize->was_stable) || lost_readiness(pod, *resize, now);
-    set_floors(harmful(pod, resize->good, resize->sent, suffers), resize->sent, given, pod, record);
+    set_floors(harm_from(pod, resize->good, resize->sent, suffers), given, pod, record);
   } else if (const PastChange* eviction = recent_eviction(*record, pod.pod, now)) {
-    set_floors(harmful(pod, eviction->from, pod.pod.created, crashing), pod.pod.created, given, pod, record);
+    set_floors(harm_from(pod, eviction->from, pod.pod.created, crashing), given, pod, record);
   }
 }
 

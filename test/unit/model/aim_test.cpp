@@ -56,7 +56,9 @@ TEST_CASE("while young, a new pod gets the larger of the template and the runnin
   const auto usual = sized(origin, app.cpu(500_m).memory(1_Gi, 2_Gi));
   const Around around{.pods = {usual, usual.named("b"), sized(origin, app.cpu(500_m).memory(3_Gi, 4_Gi)).named("c")}};
   CHECK(created(pod(origin), unsure, around) == gives(app.cpu(1_cores).memory(3_Gi, 4_Gi), {Reason::low_confidence}));
-  CHECK(created(pod(origin).owned_by("apps", "DaemonSet"), unsure, around) == gives(origin, {Reason::low_confidence}));
+  for (const char* group : {"apps", "apps.kruise.io"}) {
+    CHECK(created(pod(origin).owned_by(group, "DaemonSet"), unsure, around) == gives(origin, {Reason::low_confidence}));
+  }
 }
 
 TEST_CASE("a person may lower the template of a young container") {
