@@ -24,6 +24,14 @@ bool ended_with_pod(const Pod& pod, const Container& container) {
          (container.kind == ContainerKind::native_sidecar && std::ranges::none_of(pod.containers, at_work));
 }
 
+/// The kubelet counts a restart when it starts the next run.
+bool began_before(const Resize& resize, const Termination& run, const Container& container) {
+  const int* restarts_then = find_in(resize.restart_counts, container.name);
+  const bool is_latest =
+      run == container.status.terminated || (!container.status.terminated && !container.status.running_since);
+  return restarts_then != nullptr && container.status.restart_count - (is_latest ? 0 : 1) <= *restarts_then;
+}
+
 }  // namespace
 
 const Termination* last_run(const Container& container) {
@@ -52,6 +60,8 @@ Resources size_during(const Termination& run, const PodRecord& record, const Con
   Resources size = resources_in_force(container);
   if (record.resize && run.finished < record.resize->sent) {
     size = overlaid(size, size_of(record.resize->from, container.name));
+  } else if (record.resize && container.restarts_on_resize.memory && began_before(*record.resize, run, container)) {
+    size = overlaid(size, part_of(size_of(record.resize->from, container.name), Resource::memory));
   }
   if (const Raises* raises = find_in(record.raises, container.name); raises && raises->last_kill == run.finished) {
     size.limits.memory = std::min<std::optional<Bytes>>(resources_in_force(container).limits.memory, raises->last_hit);

@@ -59,6 +59,27 @@ TEST_CASE("a kill hit the limit of its time, not the one that answered it") {
   CHECK(size_during({.finished = noon}, answered, raised).limits.memory == 1_Gi);
 }
 
+TEST_CASE("where a resize restarts the container, no run that began before it has the new limit") {
+  Container raised = pod(app.memory(1_Gi, 2_Gi).restarts_on(Resource::memory)).running().containers[0];
+  const PodRecord record{
+      .resize =
+          Resize{.sent = noon, .from = {{"app", app.memory(1_Gi, 1_Gi).resources}}, .restart_counts = {{"app", 1}}}};
+  const Termination run{.finished = noon + 1s};
+  const auto limit_hit = [&](int restarts) {
+    raised.status.restart_count = restarts;
+    return size_during(run, record, raised).limits.memory;
+  };
+  raised.status.last_termination = run;
+  CHECK(limit_hit(2) == 1_Gi);
+  CHECK(limit_hit(3) == 2_Gi);
+
+  raised.status.running_since.reset();
+  SECTION("while it waits for its restart") { raised.status.crash_looping = true; }
+  SECTION("when it has just ended") { raised.status.terminated = run; }
+  CHECK(limit_hit(1) == 1_Gi);
+  CHECK(limit_hit(2) == 2_Gi);
+}
+
 TEST_CASE("the bump is the larger of a fifth and 100Mi, unless the policy has its own") {
   CHECK(bumped(50_Mi, policy(), {}) == 150_Mi);
   CHECK(bumped(1000_Mi, policy(), {}) == 1200_Mi);
