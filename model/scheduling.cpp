@@ -88,7 +88,8 @@ bool may_wait_for_node(const Totals& each, const Terms& terms, const Surrounding
   if (could_preempt(pod, surroundings.nodes.lowest_priority) || pinned_to_node(pod.placement) || went_unanswered) {
     return false;
   }
-  const bool has_ready_pods = surroundings.peers->ready() - (pod.ready ? 1 : 0) >= surroundings.replicas;
+  const bool has_ready_pods =
+      !surroundings.owner_is_full && surroundings.peers->ready() - (pod.ready ? 1 : 0) >= surroundings.replicas;
   // Before Kubernetes 1.34 no memory limit may fall, and so no Guaranteed pod's request.
   const bool can_go_back = !terms.paused && !cannot_resize(pod, nullptr, terms.settings) &&
                            (terms.settings.kubernetes_minor >= 34 || qos_of(pod) != Qos::guaranteed);

@@ -91,8 +91,10 @@ Surroundings WorkloadLookup::surroundings_of(const Pod& pod) const {
   for (const auto& [owner, pods] : scheduled) {
     of_all -= pods;
   }
-  const int of_own = (owners.empty() ? 0 : owners.front()->replicas.value_or(0)) -
-                     (scheduled.contains(pod.owner) ? scheduled.at(pod.owner) : 0);
+  const Owner* nearest = owners.empty() ? nullptr : owners.front();
+  const int siblings = scheduled.contains(pod.owner) ? scheduled.at(pod.owner) : 0;
+  const int of_own = (nearest ? nearest->replicas.value_or(0) : 0) - siblings;
+  surroundings.owner_is_full = siblings >= surroundings.replicas + (nearest ? nearest->surge : 0);
   surroundings.missing = std::min(of_own, of_all) - cache_.traffic.arrivals_of_owner(pod, now_);
   return surroundings;
 }

@@ -64,6 +64,7 @@ TEST_CASE("a pod that preempts nobody may wait for a node while its workload has
   CHECK(created(pod(shipper), larger.with([](Vpa& v) { v.record.backoff = {noon + 1min}; }), around) == cut_to(2_Gi));
 
   SECTION("but not if it could never be resized back") { around.flags.in_place = false; }
+  SECTION("nor if its owner seems to need none") { around.owner_is_full = true; }
   SECTION("nor if a pod is down") { around.pods.back().ready = false; }
   CHECK(created(pod(shipper), larger, around) == cut_to(2_Gi));
 }

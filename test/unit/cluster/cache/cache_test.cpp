@@ -135,6 +135,16 @@ TEST_CASE_METHOD(Shop, "a Deployment counts the replicas of all its ReplicaSets"
   CHECK(surroundings().surge == 1);
 }
 
+TEST_CASE_METHOD(Shop, "an owner is full with all of the workload's replicas, and its own surge if it has one") {
+  for (const char* name : {"a", "b", "c", "d"}) {
+    CHECK_FALSE(surroundings().owner_is_full);
+    put(web_pod(name).running());
+  }
+  CHECK(surroundings().owner_is_full);
+  add({.self = replica_set(), .owner = deployment(), .replicas = 4, .surge = 1});
+  CHECK_FALSE(surroundings().owner_is_full);
+}
+
 TEST_CASE_METHOD(Shop, "a pinned pod has the room of its node, by that node's name or its hostname label") {
   nodes.put({.name = "a"}, {.name = "a", .labels = {{"kubernetes.io/hostname", "b"}}, .allocatable = {1_cores, 1_Gi}});
   nodes.put({.name = "b"}, {.name = "b", .allocatable = {2_cores, 2_Gi}});
