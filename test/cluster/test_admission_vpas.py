@@ -115,4 +115,4 @@ def test_a_condition_names_the_one_of_two_policies_that_counts(ns, snug):
     for vpa, counts in (by_name, 0), (for_all, 1):
         eventually(lambda: vpa.target().memory == (counts + 1) * Gi)
         assert f"containerPolicies[{counts}] counts" in vpa.condition("RecommendationPolicyIgnored")["message"]
-    assert "containerPolicies[0] counts" in held(foreign, "PolicyIgnored")
+    held(foreign, "PolicyIgnored", saying="containerPolicies[0] counts")

@@ -67,7 +67,7 @@ def test_a_week_like_the_last_adds_no_replica_and_a_heavier_one_sets_off_no_osci
     eventually(lambda: web.serve(800) == 4 and web.utilisation() == 60)
     assert web.serve_for(800) == ({4}, {LOWERED})
     eventually(lambda: narrow.serve(800) == 2 and cpus(narrow.workload) == [1000] * 2)
-    assert "maxReplicas" in held(narrow.vpa, "HPAConflict")
+    held(narrow.vpa, "HPAConflict", saying="maxReplicas")
 
     # Back at rest on the same day, nothing changes.
     eventually(lambda: web.serve(100) == 2 and len(web.workload.pods()) == 2)

@@ -100,7 +100,7 @@ def test_classic_and_another_recommender_keep_the_ratio_and_a_condition_says_how
     assert_rules(dict.fromkeys((classic, foreign), ("Proportional", "Proportional")))
 
     for vpa in vpas:
-        assert "snug.vpa/limits" in held(vpa, "LimitBelowTemplate")
+        held(vpa, "LimitBelowTemplate", saying="snug.vpa/limits")
         vpa.annotate(rule("Keep"))
 
     assert_rules(dict.fromkeys((classic, foreign), ("Keep", "Keep")))
@@ -127,7 +127,7 @@ def test_a_guaranteed_pod_keeps_its_size_and_is_told_the_waste_until_fit_leaves_
 
     eventually(lambda: vpa.target().memory < 1300 * Mi)
     consistently(lambda: web.next_pod().size() == size("1/1", "4Gi/4Gi") and untouched(web))
-    assert "snug.vpa/limits" in held(vpa, "GuaranteedWaste")
+    held(vpa, "GuaranteedWaste", saying="snug.vpa/limits")
 
     vpa.annotate(rule("Fit"))
     # The recommender publishes a peak rounded up, by 1% and then to 16Mi.

@@ -32,7 +32,7 @@ def test_an_older_vpa_in_mode_initial_governs_for_the_updater_too_and_the_newer_
 
     assert web.next_pod().size().cpu == 300
     consistently(lambda: untouched(web), seconds=5)
-    assert older.name in held(newer, "OverlappingVPA")
+    held(newer, "OverlappingVPA", saying=older.name)
     assert "OverlappingVPA" not in older.reasons()
 
 
@@ -44,7 +44,7 @@ def test_a_vpa_that_acts_governs_before_an_older_one_that_is_off(ns, snug):
 
     eventually(lambda: cpus(web) == [600] * 2)
     assert web.next_pod().size().cpu == 600
-    assert newer.name in held(older, "OverlappingVPA")
+    held(older, "OverlappingVPA", saying=newer.name)
 
 
 def test_a_new_vpa_disrupts_nothing_before_the_pdb_that_is_applied_just_after_it(ns, snug):

@@ -56,7 +56,7 @@ def test_a_critical_agent_grows_only_into_free_room_and_preempts_no_tenant(ns, n
     admitting(Snug(new_installation(scope=None)).start(EVICTING, *QUICK_ROUNDS))
 
     eventually(lambda: memories(agent) == [1 * Gi] * 2)
-    assert "room for 1Gi" in held(vpa, "PinnedToNode")
+    held(vpa, "PinnedToNode", saying="room for 1Gi")
     agent.roll_out()
 
     eventually(lambda: uids(agent).isdisjoint(old) and memories(agent) == [1 * Gi] * 2)
@@ -88,7 +88,7 @@ def test_a_policy_that_refuses_the_target_costs_one_pod_a_moment(ns, snug):
 
     snug.start(EVICTING)
 
-    assert "memory is capped at 512Mi" in held(vpa, "PodRefused")
+    held(vpa, "PodRefused", saying="memory is capped at 512Mi")
     web.wait_ready()
     web.scale(5)
     web.wait_ready()

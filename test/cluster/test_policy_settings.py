@@ -57,7 +57,7 @@ def test_remove_leaves_the_cpu_limit_out_of_new_pods_that_can_do_without(ns, snu
     eventually(lambda: web.wait_ready() and all_limits(web) == {(None, 4 * Gi)})
     assert "cpu limit removed" in web.pods()[0].annotations["vpaUpdates"]
     assert java.next_pod().size().cpu_limit == 2000
-    assert "may read its limit" in held(vpa, "LimitNotRemoved")
+    held(vpa, "LimitNotRemoved", saying="may read its limit")
 
     web.oom_kill()
     eventually(lambda: all(cpu is None and memory > 4 * Gi for cpu, memory in all_limits(web)))

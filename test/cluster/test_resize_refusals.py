@@ -38,7 +38,7 @@ def test_a_pod_with_hugepages_is_recreated_and_never_resized(ns, snug):
     vpa.recommend(cpu="500m", memory="128Mi")
     snug.start(EVICTING)
 
-    assert "hugepages" in held(vpa, "ResizeUnsupported")
+    held(vpa, "ResizeUnsupported", saying="hugepages")
     vpa.patch({"spec": {"updatePolicy": {"updateMode": "InPlaceOrRecreate"}}})
     eventually(lambda: cpus(db) == [500] * 2)
     assert not db.history.patches()
@@ -66,7 +66,7 @@ def test_a_limit_of_zero_is_not_given_up_for_the_default_of_a_limit_range(ns, sn
 
     eventually(lambda: web.sizes() == [size("0/0", "256Mi")] * 2)
     assert web.next_pod().size() == size("0/0", "256Mi")
-    assert "limit of 0" in held(vpa, "LimitRange")
+    held(vpa, "LimitRange", saying="limit of 0")
     assert not web.history.evictions()
 
 
@@ -105,7 +105,7 @@ def test_a_limit_that_idle_page_cache_keeps_from_falling_is_left_to_the_next_pod
     vpa.recommend(cpu="100m", memory="128Mi")
     admitting(snug.start(EVICTING, *QUICK_ROUNDS))
 
-    assert "page cache" in held(vpa, "LimitBelowUsage")
+    held(vpa, "LimitBelowUsage", saying="page cache")
     eventually(lambda: web.sizes() == [size("100m", "128Mi/1Gi")])
     assert web.next_pod().size() == size("100m", "128Mi/256Mi")
     assert not web.history.evictions()

@@ -62,7 +62,7 @@ def test_one_kill_at_a_lowered_limit_gives_every_pod_the_templates_in_one_step(n
         assert each.memory_limit == max(16 * Gi, 8 * each.memory if rule == "Proportional" else 0)
     assert len(web.history.oom_kills()) == 1 and web.history.most_down() == 1
     if rule == "Fit":
-        assert "16Gi" in held(vpa, "TroubleBelowTemplate")
+        held(vpa, "TroubleBelowTemplate", saying="16Gi")
 
     snug.restart()
     assert_returns(web, lambda size: size.memory_limit >= 16 * Gi)
@@ -174,7 +174,7 @@ def test_an_exit_after_a_resize_is_reported_as_that_exit(ns, snug):
 
     snug.start(UPDATER)
 
-    assert "exited with code 143" in held(vpa, "RestartsOnResize")
+    held(vpa, "RestartsOnResize", saying="exited with code 143")
 
 
 def test_a_slow_start_gets_more_cpu_on_the_kubelets_word_and_not_on_an_exit_code(ns, snug):

@@ -24,7 +24,7 @@ def test_one_pod_goes_first_and_a_restart_that_nobody_asked_for_makes_the_rest_d
     vpa.recommend(cpu="100m", memory="256Mi")
     snug.start(UPDATER)
 
-    assert "app restarted when its memory changed" in held(vpa, "RestartsOnResize")
+    held(vpa, "RestartsOnResize", saying="app restarted when its memory changed")
     eventually(lambda: memories(web) == [256 * Mi] * 4)
     assert web.history.most_down() == 1
 
@@ -136,7 +136,7 @@ def test_a_resize_that_a_policy_refuses_has_its_legal_part_applied_and_backs_off
     snug.start(EVICTING)
 
     eventually(lambda: web.sizes() == [size("100m", "256Mi")])
-    assert "CPU is frozen" in held(vpa, "ResizeRefused")
+    held(vpa, "ResizeRefused", saying="CPU is frozen")
     asked = len(snug.requests(resource="pods/resize"))
     consistently(lambda: len(snug.requests(resource="pods/resize")) <= asked + 3 and not web.history.evictions())
 

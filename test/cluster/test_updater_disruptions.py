@@ -131,7 +131,7 @@ def test_without_the_right_to_reserve_a_restart_becomes_an_eviction(ns, snug):
 
     eventually(lambda: memories(web) == [512 * Mi] * 2)
     assert len(web.history.evictions()) == 2 and web.history.most_down() == 1
-    assert "poddisruptionbudgets/status" in held(in_place_only, "PDBForbidden")
+    held(in_place_only, "PDBForbidden", saying="poddisruptionbudgets/status")
     assert untouched(db)
 
 
@@ -213,7 +213,7 @@ def test_no_pod_is_evicted_whose_replacement_could_not_run(ns, snug):
     snug.start(EVICTING)
 
     held(vpas[0], "NoRoom")
-    assert "900Mi" in held(vpas[1], "MemoryInUse")
+    held(vpas[1], "MemoryInUse", saying="900Mi")
     assert not ns.history().evictions()
 
 

@@ -5,7 +5,7 @@ import pytest
 from support.handles import size
 from support.manifests import container
 from support.quantity import Gi, Mi
-from support.updating import UPDATER, held, limits, untouched
+from support.updating import UPDATER, all_are, held, limits, untouched
 from support.waiting import consistently, eventually
 
 DEFAULT_INTERVALS = ("--recommender-interval", "--updater-interval")
@@ -42,7 +42,8 @@ def test_no_budget_pause_or_missing_recommendation_delays_a_raise(ns, snug, mode
     ns.vpa(web, mode, annotations={"snug.vpa/pause": "true"})
     snug.start(UPDATER)
 
-    eventually(lambda: web.sizes() == [size("100m", "150Mi/150Mi")] * 3)
+    # A pod that is killed again before its raise arrives gets the repair of 1Mi too.
+    eventually(lambda: all_are(web, lambda now: now.memory == now.memory_limit in (150 * Mi, 151 * Mi)))
     web.wait_ready()
     assert not web.history.entries("deleted")
 

@@ -65,7 +65,7 @@ def test_a_database_with_no_template_and_no_scale_is_restarted_within_its_pdb(ns
     snug.start(EVICTING)
 
     # Without `/scale`, Kubernetes cannot work out `maxUnavailable`.
-    assert "minAvailable" in held(vpa, "PDBSyncFailed")
+    held(vpa, "PDBSyncFailed", saying="minAvailable")
     pdb.patch({"spec": {"maxUnavailable": None, "minAvailable": 3}})
     eventually(lambda: memories(database) == [256 * Mi] * 4)
     assert database.history.most_down() == 1 and not database.history.evictions()

@@ -17,7 +17,7 @@ def test_a_memory_limit_stays_above_usage_while_cpu_grows(ns, snug):
     # Memory waits for its first sample, so CPU and memory each have a canary of their own.
     eventually(lambda: cpus(web) == [500] * 2)
     eventually(lambda: limits(web) == [1059 * Mi] * 2)  # 900Mi is 85% of that.
-    assert "900Mi in use" in held(vpa, "MemoryInUse")
+    held(vpa, "MemoryInUse", saying="900Mi in use")
     assert web.history.most_down() == 0 and not web.history.oom_kills()
 
 
@@ -150,7 +150,7 @@ def test_a_cpu_change_does_not_bring_the_default_limit_of_a_later_limit_range(ns
     vpa.recommend(cpu="500m")
     snug.start(EVICTING)
 
-    assert "512Mi" in held(vpa, "LimitRangeDefaults")
+    held(vpa, "LimitRangeDefaults", saying="512Mi")
     consistently(lambda: untouched(web))
 
 

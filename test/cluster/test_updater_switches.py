@@ -88,7 +88,7 @@ def test_a_reason_is_a_condition_while_it_lasts_one_event_and_a_counter_label(ns
     vpa.recommend(cpu="100m", memory="256Mi")
     snug.start(UPDATER)
 
-    assert "loosen the PDB" in held(vpa, "PDBExhausted")
+    held(vpa, "PDBExhausted", saying="loosen the PDB")
     assert snug.metric("snug_refusals_total", reason="PDBExhausted") == 1
     assert snug.metric("snug_workloads_held", reason="PDBExhausted") == 1
     eventually(lambda: ns.events("PDBExhausted"))

@@ -146,7 +146,7 @@ def test_the_command_and_a_running_controller_do_not_get_in_each_others_way(ns, 
 
     assert set(web.sizes()) == {size(**ROOMY)} and len(web.history.patches()) == 6
     assert web.next_pod().spec_size() == size(**ROOMY)
-    assert "an earlier resize restarted it" in held(touchy.vpa, "RestoreNeedsRestart")
+    held(touchy.vpa, "RestoreNeedsRestart", saying="an earlier resize restarted it")
     eventually(lambda: [each["reason"] for each in state(web.vpa.get())["changes"]] == ["Restoring"] * 6)
     consistently(lambda: len(web.history.patches()) == 6 and len(ns.history().harm()) == 1, seconds=2)
 

@@ -87,7 +87,13 @@ class Drill:
         return self.snug.metric("snug_cache_fresh") == 1
 
     def grow(self) -> None:
+        if self._mode != "Recreate":
+            return pin(self.vpa, "512Mi")
+        # Admission runs apart, and an eviction is in vain if the updater learns of the change before it does.
+        self.vpa.annotate({"snug.vpa/pause": "true"})
         pin(self.vpa, "512Mi")
+        eventually(lambda: self.web.next_pod().spec_size().memory == 512 * Mi)
+        self.vpa.annotate({"snug.vpa/pause": None})
 
     def has_grown(self) -> bool:
         pods = self.web.pods()

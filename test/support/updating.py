@@ -49,12 +49,13 @@ def all_are(workload: Workload, holds: Callable[[Size], object]) -> bool:
     return True
 
 
-def held(vpa: Vpa, reason: str) -> str:
-    """Waits for the updater's condition with that reason, and gives its message."""
+def held(vpa: Vpa, reason: str, saying: str = "") -> str:
+    """Waits for the updater's condition with that reason and those words, and gives its message."""
 
     def message() -> str:
         condition = vpa.condition(f"Update{reason}")
         assert condition, f"{vpa.name} is not held by {reason}, but has {sorted(vpa.reasons())}"
+        assert saying in condition["message"], f"{reason} says {condition['message']!r}"
         return str(condition["message"])
 
     return eventually(message)
