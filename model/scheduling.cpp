@@ -44,6 +44,13 @@ bool could_preempt(const Pod& pod, std::int32_t lowest_priority) {
   return pod.preempts && pod.priority > lowest_priority;
 }
 
+bool could_preempt_unseen(const Pod& pod, const Surroundings& surroundings) {
+  const bool others_may_follow =
+      surroundings.unforeseen && surroundings.vacancies.empty() && !pinned_to_node(pod.placement);
+  return (!surroundings.sees_all_pods && could_preempt(pod, 0)) ||
+         (others_may_follow && could_preempt(pod, surroundings.nodes.lowest_priority));
+}
+
 bool inherits_room(const Pod& pod, const Surroundings& surroundings) {
   const bool comes_after = is_owned_by(pod, "apps", "StatefulSet") || is_owned_by(pod, "apps", "DaemonSet");
   return comes_after || !could_preempt(pod, surroundings.nodes.lowest_priority);
@@ -89,7 +96,7 @@ bool may_wait_for_node(const Totals& each, const Terms& terms, const Surrounding
     return false;
   }
   const bool has_ready_pods =
-      !surroundings.owner_is_full && surroundings.peers->ready() - (pod.ready ? 1 : 0) >= surroundings.replicas;
+      !surroundings.unforeseen && surroundings.peers->ready() - (pod.ready ? 1 : 0) >= surroundings.replicas;
   // Before Kubernetes 1.34 no memory limit may fall, and so no Guaranteed pod's request.
   const bool can_go_back = !terms.paused && !cannot_resize(pod, nullptr, terms.settings) &&
                            (terms.settings.kubernetes_minor >= 34 || qos_of(pod) != Qos::guaranteed);

@@ -8,6 +8,9 @@ namespace snug {
 
 bool could_preempt(const Pod& pod, std::int32_t lowest_priority);
 
+/// Whether growth could lead to a preemption in room that only looks free, since snug does not see all who need it.
+bool could_preempt_unseen(const Pod& pod, const Surroundings& surroundings);
+
 /// Whether the replacement can count on the room that the pod leaves. It cannot if it comes while the pod is still
 /// there, and would preempt others rather than wait.
 bool inherits_room(const Pod& pod, const Surroundings& surroundings);

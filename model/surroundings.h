@@ -31,9 +31,9 @@ struct Surroundings {
   int replicas = 1;
   int surge = 0;
   int missing = 0;  ///< The pods that its owner wants, and that neither have a node nor are among `arrivals`.
-  /// Its nearest owner has all the pods on nodes that even a rollout gives it. So a new pod from that owner answers a
-  /// scale-up or a loss that snug has yet to see.
-  bool owner_is_full = false;
+  /// The pod is being created, though its owners seem to want none. It answers a scale-up or a loss that snug has yet
+  /// to see, so any number of pods may follow it.
+  bool unforeseen = false;
 
   const Node* node = nullptr;  ///< The pod's own, if it is on one.
   std::vector<Vacancy> vacancies{};

@@ -26,6 +26,10 @@ const Owner* counting_owner(const std::vector<const Owner*>& owners) {
   return counting;
 }
 
+int wanted_by_nearest(const std::vector<const Owner*>& owners) {
+  return owners.empty() ? 0 : owners.front()->replicas.value_or(0);
+}
+
 }  // namespace
 
 WorkloadLookup::WorkloadLookup(const Cache& cache, const Vpa& vpa, const Settings& flags, Time now,
@@ -91,11 +95,16 @@ Surroundings WorkloadLookup::surroundings_of(const Pod& pod) const {
   for (const auto& [owner, pods] : scheduled) {
     of_all -= pods;
   }
-  const Owner* nearest = owners.empty() ? nullptr : owners.front();
-  const int siblings = scheduled.contains(pod.owner) ? scheduled.at(pod.owner) : 0;
-  const int of_own = (nearest ? nearest->replicas.value_or(0) : 0) - siblings;
-  surroundings.owner_is_full = siblings >= surroundings.replicas + (nearest ? nearest->surge : 0);
+  const int of_own = wanted_by_nearest(owners) - (scheduled.contains(pod.owner) ? scheduled.at(pod.owner) : 0);
   surroundings.missing = std::min(of_own, of_all) - cache_.traffic.arrivals_of_owner(pod, now_);
+  return surroundings;
+}
+
+Surroundings WorkloadLookup::surroundings_at_creation(const Pod& pod) const {
+  Surroundings surroundings = surroundings_of(pod);
+  // The news of a ReplicaSet can overtake that of its Deployment.
+  surroundings.unforeseen =
+      surroundings.missing <= 0 || wanted_by_nearest(owners_of(cache_, vpa_, pod)) > surroundings.replicas;
   return surroundings;
 }
 

@@ -21,6 +21,8 @@ class WorkloadLookup {
 
   Terms terms_for(const Pod& pod) const;
   Surroundings surroundings_of(const Pod& pod) const;
+  /// For a pod that its owner is creating right now, unlike one that a forecast or a dry run asks about.
+  Surroundings surroundings_at_creation(const Pod& pod) const;
 
   const VpaSettings settings;
   const std::vector<Hpa> hpas;  ///< Those that scale the target, or any owner above or below it.

@@ -170,8 +170,9 @@ Ruling Reviewer::review_pod(Json request, Time now) const {
   if (sizes_of(pod).size() != pod.containers.size()) {
     return {};
   }
+  const bool will_exist = !request["dryRun"].is_true();
   const auto let_in = [&](const Pod& admitted) {
-    if (!request["dryRun"].is_true()) {
+    if (will_exist) {
       cache_.traffic.admitted(admitted, now);
     }
   };
@@ -182,7 +183,8 @@ Ruling Reviewer::review_pod(Json request, Time now) const {
   }
   pod = as_arrived(std::move(pod), cache_.limit_ranges_in(ns));
   const WorkloadLookup workload(cache_, *vpa, flags_, now, censuses_.of(*vpa, now));
-  const NewPod sizing = admit(workload.terms_for(pod), workload.surroundings_of(pod));
+  const NewPod sizing = admit(workload.terms_for(pod),
+                              will_exist ? workload.surroundings_at_creation(pod) : workload.surroundings_of(pod));
   std::string patch = pod_patch(request["object"], *vpa, sizing);
   if (annotation_bytes(request["object"]) + patch.size() > review_limits::annotation_bytes) {
     log::warning("a pod goes in as it is, as its annotations leave no room for snug's", {{"vpa", to_string(vpa->key)}});

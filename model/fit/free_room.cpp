@@ -52,7 +52,7 @@ void stay_schedulable(Draft& draft) {
   const Pod& pod = in.terms.pod;
   const Totals usual = with_injected(draft.before, in);
   const Totals wanted = with_injected(draft.pod, in);
-  const bool preempts_unseen = !in.surroundings.sees_all_pods && could_preempt(pod, 0);
+  const bool preempts_unseen = could_preempt_unseen(pod, in.surroundings);
   const auto fits = [&](const Totals& each) {
     return !preempts_unseen && has_room_for(pods_to_come(pod, in.surroundings), each, usual, pod, in.surroundings);
   };

@@ -3,6 +3,7 @@
 import pytest
 
 from support.api import manifest
+from support.faulty_proxy import FaultyProxy
 from support.history import with_history
 from support.injector import injecting
 from support.manifests import container
@@ -64,20 +65,41 @@ def test_a_critical_agent_grows_only_into_free_room_and_preempts_no_tenant(ns, n
     assert uids(tenants) == before
 
 
-@pytest.mark.private_cluster(nodes=())
-def test_replicas_that_are_created_together_share_the_free_room(ns, new_installation):
+@pytest.fixture
+def above_tenants(ns):
+    """A workload of one pod that could preempt two tenants, and a node with 4Gi for it. Fails if it does."""
     ns.node(memory="8Gi")
     tenants = ns.workload("tenant", container(memory="2Gi"))
     before = uids(tenants)
     web = ns.workload("web", SMALL, replicas=1, pod_spec={"priorityClassName": priority_class(ns, 1000)})
     ns.vpa(web, "Initial").recommend(memory="2Gi")
+    yield web
+    assert uids(tenants) == before
+
+
+@pytest.mark.private_cluster(nodes=())
+def test_replicas_that_are_created_together_share_the_free_room(new_installation, above_tenants):
     admitting(Snug(new_installation(scope=None)).start(EVICTING))
 
-    web.scale(7)
+    above_tenants.scale(7)
 
-    web.wait_ready()
-    assert uids(tenants) == before
-    assert 2 * Gi < sum(memories(web)) <= 4 * Gi
+    above_tenants.wait_ready()
+    assert 2 * Gi < sum(memories(above_tenants)) <= 4 * Gi
+
+
+@pytest.mark.private_cluster(nodes=())
+def test_replicas_that_come_before_the_news_of_a_scale_up_do_not_grow(ns, new_installation, above_tenants):
+    snug = Snug(new_installation(scope=None))
+    with FaultyProxy(ns.cluster, snug.installation.certificate) as proxy:
+        snug.configure({"server": proxy.url})
+        admitting(snug.start(EVICTING))
+        proxy.watch_faults = {"deployments": "silent", "replicasets": "silent"}
+
+        above_tenants.scale(7)
+
+        above_tenants.wait_ready()
+        snug.stop()
+    assert memories(above_tenants) == [256 * Mi] * 7
 
 
 def test_a_policy_that_refuses_the_target_costs_one_pod_a_moment(ns, snug):
@@ -121,7 +143,8 @@ def test_new_pods_leave_quota_for_the_sidecar_that_a_later_webhook_injects(ns, s
         web.roll_out()
 
         eventually(lambda: uids(web).isdisjoint(old) and web.wait_ready())
-        assert (cpus(web, "app"), cpus(web, "vault-agent")) == ([750] * 2, [250] * 2)
+        # The quota may still count an old pod when its replacement comes.
+        assert all(400 <= each <= 750 for each in cpus(web, "app")) and cpus(web, "vault-agent") == [250] * 2
         assert not ns.events("FailedCreate")
 
 

@@ -133,11 +133,14 @@ def test_each_killed_run_of_a_cron_job_raises_the_next_up_to_max_allowed(ns, snu
     admitting(snug.start("--pod-recommendation-min-memory-mb=50"))
     given = []
 
+    def run(dry_run=False):
+        app = container(memory="100Mi/100Mi")
+        return ns.pod(f"run-{len(given)}", app, owner=nightly, restartPolicy="Never", dry_run=dry_run).spec_size()
+
     while "KilledAtMaxAllowed" not in vpa.reasons():
         assert len(given) < 5
-        run = ns.pod(f"run-{len(given)}", container(memory="100Mi/100Mi"), owner=nightly, restartPolicy="Never")
-        given.append(run.spec_size().memory_limit)
-        eventually(lambda: vpa.target().memory >= min(given[-1] + 100 * Mi, 400 * Mi))
+        given.append(run().memory_limit)
+        eventually(lambda: run(dry_run=True).memory >= min(given[-1] + 100 * Mi, 400 * Mi))
         if given[-1] == 400 * Mi:
             eventually(lambda: "KilledAtMaxAllowed" in vpa.reasons())
 

@@ -64,9 +64,18 @@ TEST_CASE("a pod that preempts nobody may wait for a node while its workload has
   CHECK(created(pod(shipper), larger.with([](Vpa& v) { v.record.backoff = {noon + 1min}; }), around) == cut_to(2_Gi));
 
   SECTION("but not if it could never be resized back") { around.flags.in_place = false; }
-  SECTION("nor if its owner seems to need none") { around.owner_is_full = true; }
+  SECTION("nor if its owner seems to need none") { around.unforeseen = true; }
   SECTION("nor if a pod is down") { around.pods.back().ready = false; }
   CHECK(created(pod(shipper), larger, around) == cut_to(2_Gi));
+}
+
+TEST_CASE("a pod that could preempt does not grow if an unknown number of its like may follow") {
+  Around around = with_free({8_Gi});
+  around.unforeseen = true;
+  CHECK(created(critical(pod(shipper)), larger, around) == cut_to(1_Gi));
+  CHECK(created(pod(shipper), larger, around) == uncut);
+  around.vacancies = {{.room = {{4_cores, 8_Gi}}}};
+  CHECK(created(critical(pod(shipper)), larger, around) == uncut);
 }
 
 TEST_CASE("a pod with a volume or a spread counts only on nodes that it surely can take") {

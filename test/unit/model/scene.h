@@ -24,7 +24,7 @@ struct Around {
   Settings flags;
   bool paused = false;
   int missing = 0;
-  bool owner_is_full = false;
+  bool unforeseen = false;
   std::optional<Node> node;
   std::vector<Vacancy> vacancies;
   std::vector<Arrival> arrivals;
@@ -61,7 +61,7 @@ class Scene {
             .replicas = around_.replicas,
             .surge = around_.surge,
             .missing = around_.missing,
-            .owner_is_full = around_.owner_is_full,
+            .unforeseen = around_.unforeseen,
             .node = around_.node ? &*around_.node : nullptr,
             .vacancies = around_.vacancies,
             .arrivals = around_.arrivals,

@@ -135,14 +135,25 @@ TEST_CASE_METHOD(Shop, "a Deployment counts the replicas of all its ReplicaSets"
   CHECK(surroundings().surge == 1);
 }
 
-TEST_CASE_METHOD(Shop, "an owner is full with all of the workload's replicas, and its own surge if it has one") {
-  for (const char* name : {"a", "b", "c", "d"}) {
-    CHECK_FALSE(surroundings().owner_is_full);
-    put(web_pod(name).running());
-  }
-  CHECK(surroundings().owner_is_full);
-  add({.self = replica_set(), .owner = deployment(), .replicas = 4, .surge = 1});
-  CHECK_FALSE(surroundings().owner_is_full);
+TEST_CASE_METHOD(Shop, "a new pod is unforeseen until all of its owners are seen to want it") {
+  const auto unforeseen = [&](int by_deployment, int by_replica_set) {
+    add({.self = deployment(), .replicas = by_deployment, .surge = 1, .selector = parse_selector("app=web")});
+    add({.self = replica_set(), .owner = deployment(), .replicas = by_replica_set});
+    const Vpa web = vpa();
+    return WorkloadLookup(*this, web, {}, noon).surroundings_at_creation(web_pod("new")).unforeseen;
+  };
+  CHECK(unforeseen(0, 0));
+  put(web_pod().running());
+  CHECK(unforeseen(1, 1));
+  CHECK(unforeseen(7, 1));
+  CHECK(unforeseen(1, 7));
+  CHECK_FALSE(unforeseen(7, 7));
+}
+
+TEST_CASE_METHOD(Shop, "the first pod of a rollout is foreseen, even before its ReplicaSet is seen") {
+  const Vpa web = vpa();
+  const Pod first = web_pod("new").with([](Pod& p) { p.owner->name = "web-unseen"; });
+  CHECK_FALSE(WorkloadLookup(*this, web, {}, noon).surroundings_at_creation(first).unforeseen);
 }
 
 TEST_CASE_METHOD(Shop, "a pinned pod has the room of its node, by that node's name or its hostname label") {
