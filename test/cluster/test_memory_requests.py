@@ -38,7 +38,7 @@ def test_by_default_the_request_covers_the_peak_and_the_limit_and_the_target_kee
     costly.scale(1)
     costly.wait_ready()
 
-    admitting(snug.start())
+    admitting(snug.start(*QUICK_ROUNDS))
 
     eventually(lambda: all_are(idle, lambda each: each == size("10m", "32Mi/2Gi")))
     eventually(lambda: all_are(web, between(100, 118)))
