@@ -19,12 +19,9 @@
 namespace snug::inspect {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr std::string_view vpa_api = "autoscaling.k8s.io/v1";
 constexpr std::string_view vpa_plural = "verticalpodautoscalers";
 constexpr std::string_view ask_for_role = "Ask an administrator for the role snug-reader of docs/explain.md";
-constexpr Duration custom_owner_patience = 30s;
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
   return std::ranges::find(choices, text) != choices.end();
@@ -52,10 +49,8 @@ class Reader {
     }
   }
 
-  Task<> await_custom_owners(const CustomOwners& owners) {
-    for (const Instant deadline = steady_now() + custom_owner_patience; !owners.settled() && steady_now() < deadline;) {
-      co_await sleep(20ms);
-    }
+  Task<> await_custom_owners(CustomOwners& owners) {
+    co_await owners.catch_up();
     const Cache& cache = snapshot_.cache;
     for (const auto& [key, vpa] : cache.vpas.all()) {
       if (const auto plural = owners.forbidden(vpa.target_ref)) {

@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration retry_period = 30s;
 constexpr Duration least_pause = 1s;
+constexpr Duration patience = 30s;
 
 bool is_custom(const OwnerRef& owner) { return !owner.group.empty() && !is_well_known(owner.group, owner.kind); }
 
@@ -60,6 +61,13 @@ std::optional<std::string> CustomOwners::forbidden(const OwnerRef& owner) const 
   return error && error->status == 403 ? std::optional(found->second.plural + "." + owner.group) : std::nullopt;
 }
 
+Task<> CustomOwners::catch_up() {
+  changed_.notify();
+  for (const Instant deadline = steady_now() + patience; !settled() && steady_now() < deadline;) {
+    co_await sleep(20ms);
+  }
+}
+
 bool CustomOwners::settled() const {
   const auto was_tried = [this](const GroupKind& name) {
     const auto found = kinds_.find(name);
@@ -103,8 +111,11 @@ std::set<CustomOwners::GroupKind> CustomOwners::wanted_kinds() const {
         has_custom_target = has_custom_target || !kin.vpas.empty();
       }
     }
-    if (has_custom_target) {
-      wanted.merge(kinds);
+    const bool has_quota = !cache_.quotas.in(ns).empty();
+    for (const auto& [group, kind] : kinds) {
+      if (has_custom_target || (has_quota && is_rolling_kind(group, kind))) {
+        wanted.emplace(group, kind);
+      }
     }
   }
   return wanted;
@@ -144,7 +155,7 @@ void CustomOwners::follow(const GroupKind& name, Kind& kind) {
     const Key key = plain.key(object);
     if (scalable) {
       if (const Owner* known = cache_.owners.find(key)) {
-        owner.replicas = known->replicas;
+        owner.replicas = owner.replicas ? owner.replicas : known->replicas;
         owner.selector = known->selector;
       }
       unread_scales_.insert(key);

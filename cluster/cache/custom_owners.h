@@ -13,8 +13,9 @@
 
 namespace snug {
 
-/// Brings custom resources into the cache as owners: the kinds that VPAs name, and those that may stand between such
-/// a target and its pods. A kind that snug may not read only ends the owner chain there.
+/// Brings custom resources into the cache as owners: the kinds that VPAs name, those that may stand between such a
+/// target and its pods, and those whose rollouts need room in a quota. A kind that snug may not read only ends the
+/// owner chain there.
 class CustomOwners {
  public:
   CustomOwners(const Executor& executor, kube::Client client, Scope scope, Cache& cache);
@@ -25,8 +26,9 @@ class CustomOwners {
   /// As `rollouts.argoproj.io`, if a permission for that kind is missing.
   std::optional<std::string> forbidden(const OwnerRef& owner) const;
 
-  /// Each kind that is wanted has been read with its scales, or has a problem.
-  bool settled() const;
+  /// Waits until each kind that the cache now calls for has been read with its scales, or has a problem. A kind that
+  /// does not answer holds this up for half a minute at most.
+  Task<> catch_up();
 
  private:
   using GroupKind = std::pair<std::string, std::string>;
@@ -40,6 +42,7 @@ class CustomOwners {
     Instant ask_again;
   };
 
+  bool settled() const;
   Task<> run();
   std::set<GroupKind> wanted_kinds() const;
   Task<> discover(GroupKind name);

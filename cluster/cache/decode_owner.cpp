@@ -68,8 +68,8 @@ bool holds_back_template(Json object) {
 }
 
 std::optional<int> decode_replicas(Json object, const OwnerRef& self) {
-  if (!is_well_known(self.group, self.kind)) {
-    return std::nullopt;  // Only `/scale` knows where a custom resource keeps the count.
+  if (!is_well_known(self.group, self.kind) && !is_rolling_kind(self.group, self.kind)) {
+    return std::nullopt;  // Only `/scale` knows where another custom resource keeps the count.
   }
   if (self.kind == "DaemonSet") {
     return decode_int(object["status"]["desiredNumberScheduled"]);

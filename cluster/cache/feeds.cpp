@@ -82,6 +82,7 @@ Feeds::Feeds(const Executor& executor, const kube::Client& client, const Scope& 
                             window_for(feed.collection.path));
     }
   }
+  spawn(executor, await_first_lists());
 }
 
 void Feeds::look_for_upstream(const Executor& executor, const kube::Client& client, Duration period,
@@ -103,7 +104,16 @@ void Feeds::watch_events(const Executor& executor, const kube::Client& client, c
   }
 }
 
-bool Feeds::synced() const {
+/// Only the other objects tell which custom kinds there are to read.
+Task<> Feeds::await_first_lists() {
+  while (!fixed_kinds_listed()) {
+    co_await sleep(std::chrono::milliseconds(20));
+  }
+  co_await custom_owners_.catch_up();
+  synced_ = true;
+}
+
+bool Feeds::fixed_kinds_listed() const {
   // Events tell what caused a kill, so the first plan waits for them. But snug also works if it may not read them.
   const auto tried = [](const kube::Watch& watch) { return watch.synced() || watch.last_error(); };
   return (!upstream_ || upstream_->synced()) && (!webhook_watch_ || tried(*webhook_watch_)) &&

@@ -41,8 +41,8 @@ class Feeds {
 
   void watch_events(const Executor& executor, const kube::Client& client, const Scope& scope);
 
-  /// Every kind has been listed once.
-  bool synced() const;
+  /// Every kind has been listed once, custom owners included.
+  bool synced() const { return synced_; }
 
   /// No watch is known to be behind. Nothing is disrupted otherwise.
   bool fresh() const;
@@ -53,6 +53,9 @@ class Feeds {
   std::optional<std::string> target_problem(const Vpa& vpa) const;
 
  private:
+  bool fixed_kinds_listed() const;
+  Task<> await_first_lists();
+
   Cache& cache_;
   std::list<kube::Watch> watches_;
   std::list<kube::OptionalWatch> optional_watches_;
@@ -60,6 +63,7 @@ class Feeds {
   std::optional<kube::Watch> webhook_watch_;
   CustomOwners custom_owners_;
   std::optional<UpstreamProbe> upstream_;
+  bool synced_ = false;
 };
 
 }  // namespace snug

@@ -28,4 +28,9 @@ constexpr bool is_well_known(std::string_view group, std::string_view kind) {
                              [&](const OwnerKind& known) { return known.group == group && known.kind == kind; });
 }
 
+/// The custom kinds whose spec snug knows: their replicas, and the pods that a rollout adds to them.
+constexpr bool is_rolling_kind(std::string_view group, std::string_view kind) {
+  return (group == "argoproj.io" && kind == "Rollout") || (group == "apps.kruise.io" && kind == "CloneSet");
+}
+
 }  // namespace snug

@@ -1,9 +1,12 @@
 """Beside Karpenter, Argo Rollouts and OpenKruise, by the objects that they write; and a PDB's own policy."""
 
+import time
+
 import pytest
 from test_targets import custom, owned_by
 
 from support import manifests
+from support.faulty_proxy import FaultyProxy
 from support.updating import EVICTING, QUICK_ROUNDS, UPDATER, cpus, held
 from support.waiting import eventually
 
@@ -31,7 +34,8 @@ def test_a_pod_is_not_disrupted_until_the_duration_in_karpenters_annotation_ends
 
 
 @may_read_rollouts_and_clone_sets
-def test_quota_is_kept_for_the_second_set_of_a_blue_green_rollout(ns, snug):
+@pytest.mark.parametrize("has_vpa", [True, False])
+def test_quota_is_kept_for_the_second_set_of_a_blue_green_rollout_that_is_slow_to_read(ns, snug, has_vpa):
     def replica_set(revision):
         labels = {"rollouts-pod-template-hash": revision}
         body = manifests.workload("ReplicaSet", f"shop-{revision}", 3, ns.template("shop", metadata={"labels": labels}))
@@ -44,13 +48,19 @@ def test_quota_is_kept_for_the_second_set_of_a_blue_green_rollout(ns, snug):
     rollout = custom(ns, "Rollout", "shop", scalable=True, group="argoproj.io", **spec)
     replica_set("6d9f7b8c5")
     rollout.wait_ready()
-    ns.vpa(rollout, "Off")
+    if has_vpa:
+        ns.vpa(rollout, "Off")
     db = ns.workload("db", kind="StatefulSet", replicas=1)
     vpa = ns.vpa(db)
     vpa.recommend(cpu="700m", memory="128Mi")
-    snug.start(UPDATER, *QUICK_ROUNDS)
 
-    eventually(lambda: cpus(db) != [100])
+    with FaultyProxy(ns.cluster, snug.installation.certificate) as proxy:
+        proxy.intercept = lambda call: time.sleep(2) if "argoproj.io" in call.path else None
+        snug.configure({"server": proxy.url})
+        snug.start(UPDATER, *QUICK_ROUNDS)
+        eventually(lambda: cpus(db) != [100])
+        snug.stop()
+
     assert cpus(db) == [400]
     replica_set("7c4b5d6f9")
     eventually(lambda: sum(pod.ready for pod in rollout.pods()) == 6)
