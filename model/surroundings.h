@@ -34,6 +34,8 @@ struct Surroundings {
   /// The pod is being created, though its owners seem to want none. It answers a scale-up or a loss that snug has yet
   /// to see, so any number of pods may follow it.
   bool unforeseen = false;
+  /// The pod is proof that its owners want more replicas than snug has seen, as after a scale-up from zero.
+  bool replicas_outdated = false;
 
   const Node* node = nullptr;  ///< The pod's own, if it is on one.
   std::vector<Vacancy> vacancies{};

@@ -102,9 +102,11 @@ Surroundings WorkloadLookup::surroundings_of(const Pod& pod) const {
 
 Surroundings WorkloadLookup::surroundings_at_creation(const Pod& pod) const {
   Surroundings surroundings = surroundings_of(pod);
+  const std::vector<const Owner*> owners = owners_of(cache_, vpa_, pod);
+  const Owner* counting = counting_owner(owners);
   // The news of a ReplicaSet can overtake that of its Deployment.
-  surroundings.unforeseen =
-      surroundings.missing <= 0 || wanted_by_nearest(owners_of(cache_, vpa_, pod)) > surroundings.replicas;
+  surroundings.replicas_outdated = counting != nullptr && *counting->replicas < std::max(wanted_by_nearest(owners), 1);
+  surroundings.unforeseen = surroundings.missing <= 0 || surroundings.replicas_outdated;
   return surroundings;
 }
 

@@ -117,7 +117,8 @@ void add_shares(const Counted<U>& counted, const Inputs& in, std::vector<Ceiling
   const std::int64_t surge = std::max(surroundings.surge, 0);
   const U reserved = counted.in(size_of(surroundings.neighbours_need, counted.quota.name));
 
-  add(std::min(share(all - reserved, most_pods(in)), now - reserved), Keeps::what_kills_called_for);
+  const U headroom = std::min(share(all - reserved, most_pods(in)), now - reserved);
+  add(surroundings.replicas_outdated ? U{} : headroom, Keeps::what_kills_called_for);
   add(share(all, replicas + surge), Keeps::the_template);
   const U own = std::min(now, share(all, replicas));
   const bool peers_fit = !in.running() && counted.total_of(as_small_as_peers(in)) <= own;

@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from support.api import manifest, path_of
+from support.faulty_proxy import FaultyProxy
 from support.handles import Pod, size
 from support.manifests import container
 from support.relay import Relay
 from support.snug import Snug
 from support.waiting import consistently, eventually
-from support.webhook import admitting
+from support.webhook import HELD_BACK, admitting, let_pods_come
 
 ALONE = "--roles=admission"
 TARGET = {"cpu": "400m", "memory": "512Mi"}
@@ -167,16 +168,30 @@ def test_containers_share_a_pods_limit_range_with_one_that_has_no_recommendation
 
 def test_all_replicas_and_a_rollout_fit_a_quota_that_the_limit_ratio_would_break(ns, snug):
     ns.quota({"limits.memory": "4Gi"})
-    web, _ = idle(ns, "web", container(memory="64Mi/512Mi"))
+    web = ns.workload("web", container(memory="64Mi/512Mi"), replicas=3, pod_spec=HELD_BACK, wait=False)
+    ns.vpa(web).recommend(**TARGET)
     admitting(snug.start(ALONE))
 
-    web.scale(3)
-    eventually(lambda: snug.logs(msg="sized a new pod"))
+    let_pods_come(ns)
     assert {pod.spec_size().memory for pod in web.wait_ready()} == {SIZED.memory}
     old = {pod.uid for pod in web.pods()}
     web.roll_out()
     eventually(lambda: not old & {pod.uid for pod in web.pods()})
     assert {pod.spec_size().memory for pod in web.wait_ready()} == {SIZED.memory}
+
+
+def test_the_first_pod_leaves_the_quota_to_the_rest_when_the_news_of_a_scale_up_is_late(ns, snug):
+    ns.quota({"requests.cpu": "400m"})
+    web, _ = idle(ns, "web")
+    with FaultyProxy(ns.cluster, snug.installation.certificate) as proxy:
+        snug.configure({"server": proxy.url})
+        admitting(snug.start(ALONE))
+        proxy.watch_faults = {"deployments": "silent", "replicasets": "silent"}
+
+        web.scale(3)
+
+        assert [pod.spec_size() for pod in web.wait_ready()] == [size("100m", "512Mi")] * 3
+        snug.stop()
 
 
 def test_the_whole_pod_fits_the_largest_node_unless_a_larger_one_is_declared(ns, snug):

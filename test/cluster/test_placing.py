@@ -11,7 +11,7 @@ from support.quantity import Gi, Mi
 from support.snug import Snug
 from support.updating import EVICTING, QUICK_ROUNDS, cpus, held, memories, state, untouched
 from support.waiting import consistently, eventually
-from support.webhook import admitting
+from support.webhook import HELD_BACK, admitting, let_pods_come
 
 SMALL = container(memory="256Mi")
 
@@ -67,39 +67,47 @@ def test_a_critical_agent_grows_only_into_free_room_and_preempts_no_tenant(ns, n
 
 @pytest.fixture
 def above_tenants(ns):
-    """A workload of one pod that could preempt two tenants, and a node with 4Gi for it. Fails if it does."""
+    """Makes a workload that could preempt two tenants, on a node with 4Gi for it. Fails if it does."""
     ns.node(memory="8Gi")
     tenants = ns.workload("tenant", container(memory="2Gi"))
     before = uids(tenants)
-    web = ns.workload("web", SMALL, replicas=1, pod_spec={"priorityClassName": priority_class(ns, 1000)})
-    ns.vpa(web, "Initial").recommend(memory="2Gi")
-    yield web
+
+    def create(replicas, **pod_spec):
+        pod_spec["priorityClassName"] = priority_class(ns, 1000)
+        web = ns.workload("web", SMALL, replicas=replicas, pod_spec=pod_spec, wait=False)
+        ns.vpa(web, "Initial").recommend(memory="2Gi")
+        return web
+
+    yield create
     assert uids(tenants) == before
 
 
 @pytest.mark.private_cluster(nodes=())
-def test_replicas_that_are_created_together_share_the_free_room(new_installation, above_tenants):
-    admitting(Snug(new_installation(scope=None)).start(EVICTING))
+def test_replicas_that_are_created_together_share_the_free_room(ns, new_installation, above_tenants):
+    web = above_tenants(7, **HELD_BACK)
+    admitting(Snug(new_installation(scope=None)).start("--roles=admission"))
 
-    above_tenants.scale(7)
+    let_pods_come(ns)
 
-    above_tenants.wait_ready()
-    assert 2 * Gi < sum(memories(above_tenants)) <= 4 * Gi
+    web.wait_ready()
+    assert 2 * Gi < sum(memories(web)) <= 4 * Gi
 
 
 @pytest.mark.private_cluster(nodes=())
 def test_replicas_that_come_before_the_news_of_a_scale_up_do_not_grow(ns, new_installation, above_tenants):
+    web = above_tenants(1)
+    web.wait_ready()
     snug = Snug(new_installation(scope=None))
     with FaultyProxy(ns.cluster, snug.installation.certificate) as proxy:
         snug.configure({"server": proxy.url})
         admitting(snug.start(EVICTING))
         proxy.watch_faults = {"deployments": "silent", "replicasets": "silent"}
 
-        above_tenants.scale(7)
+        web.scale(7)
 
-        above_tenants.wait_ready()
+        web.wait_ready()
         snug.stop()
-    assert memories(above_tenants) == [256 * Mi] * 7
+    assert memories(web) == [256 * Mi] * 7
 
 
 def test_a_policy_that_refuses_the_target_costs_one_pod_a_moment(ns, snug):

@@ -195,7 +195,7 @@ def test_a_probed_container_starts_with_the_cpu_to_boot_and_shrinks_only_once_re
     web = ns.workload("web", probed, replicas=0, wait=False, behaviour=dict(startup_cpu="150m", ready=False))
     vpa = ns.vpa(web, policies=[{"minAllowed": {"cpu": "15m"}}])
     vpa.recommend(cpu="4m", memory="128Mi")
-    admitting(snug.start(EVICTING))
+    admitting(snug.start(EVICTING, *QUICK_DECREASES))
     web.scale(1)
 
     held(vpa, "StartupCPU")

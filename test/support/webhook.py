@@ -7,9 +7,18 @@ import socket
 import ssl
 from contextlib import closing
 
-from support.api import Json, path_of
+from support.api import Json, manifest, path_of
+from support.namespace import Namespace
 from support.snug import Snug
 from support.waiting import eventually
+
+#: For a pod spec. Such pods are refused before any webhook, so snug can learn of the replicas before they come.
+HELD_BACK = {"serviceAccountName": "held-back"}
+
+
+def let_pods_come(ns: Namespace) -> None:
+    """Those with `HELD_BACK` in their spec."""
+    ns.create(manifest("ServiceAccount", HELD_BACK["serviceAccountName"]))
 
 
 def admitting(snug: Snug) -> Snug:

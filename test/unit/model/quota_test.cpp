@@ -77,6 +77,17 @@ TEST_CASE("headroom leaves quota for the surge, an HPA's most replicas and the n
         gives(app.memory(500_Mi, 1000_Mi), {Reason::quota}));
 }
 
+TEST_CASE("while the number of replicas is out of date, only a kill's raise takes quota") {
+  const auto origin = app.memory(500_Mi, 1000_Mi);
+  const auto tight = after_a_week(800_Mi, 1250_Mi);
+  Around around = under_limit_quota(sized(origin, origin), 0, 4_Gi);
+  CHECK(created(pod(origin), tight, around) == gives(app.memory(800_Mi, 1500_Mi)));
+  around.replicas_outdated = true;
+  CHECK(created(pod(origin), tight, around) == gives(app.memory(800_Mi, 1000_Mi), {Reason::quota}));
+  CHECK(created(pod(origin), after_a_kill(after_a_week(500_Mi, 500_Mi), 1200_Mi), around) ==
+        gives(app.memory(500_Mi, 1200_Mi)));
+}
+
 TEST_CASE("a kill's raise leaves quota only for the workload's own replicas and surge") {
   const auto live = sized(app.memory(500_Mi, 1000_Mi), app.memory(500_Mi, 1000_Mi));
   Around around = under_limit_quota(live, 2, 4200_Mi);

@@ -25,6 +25,7 @@ struct Around {
   bool paused = false;
   int missing = 0;
   bool unforeseen = false;
+  bool replicas_outdated = false;
   std::optional<Node> node;
   std::vector<Vacancy> vacancies;
   std::vector<Arrival> arrivals;
@@ -62,6 +63,7 @@ class Scene {
             .surge = around_.surge,
             .missing = around_.missing,
             .unforeseen = around_.unforeseen,
+            .replicas_outdated = around_.replicas_outdated,
             .node = around_.node ? &*around_.node : nullptr,
             .vacancies = around_.vacancies,
             .arrivals = around_.arrivals,

@@ -136,18 +136,21 @@ TEST_CASE_METHOD(Shop, "a Deployment counts the replicas of all its ReplicaSets"
 }
 
 TEST_CASE_METHOD(Shop, "a new pod is unforeseen until all of its owners are seen to want it") {
-  const auto unforeseen = [&](int by_deployment, int by_replica_set) {
+  const auto wanting = [&](int by_deployment, int by_replica_set) {
     add({.self = deployment(), .replicas = by_deployment, .surge = 1, .selector = parse_selector("app=web")});
     add({.self = replica_set(), .owner = deployment(), .replicas = by_replica_set});
     const Vpa web = vpa();
-    return WorkloadLookup(*this, web, {}, noon).surroundings_at_creation(web_pod("new")).unforeseen;
+    return WorkloadLookup(*this, web, {}, noon).surroundings_at_creation(web_pod("new"));
   };
-  CHECK(unforeseen(0, 0));
+  CHECK(wanting(0, 0).unforeseen);
+  CHECK(wanting(0, 0).replicas_outdated);
   put(web_pod().running());
-  CHECK(unforeseen(1, 1));
-  CHECK(unforeseen(7, 1));
-  CHECK(unforeseen(1, 7));
-  CHECK_FALSE(unforeseen(7, 7));
+  CHECK(wanting(1, 1).unforeseen);
+  CHECK_FALSE(wanting(1, 1).replicas_outdated);
+  CHECK(wanting(7, 1).unforeseen);
+  CHECK(wanting(1, 7).unforeseen);
+  CHECK(wanting(1, 7).replicas_outdated);
+  CHECK_FALSE(wanting(7, 7).unforeseen);
 }
 
 TEST_CASE_METHOD(Shop, "the first pod of a rollout is foreseen, even before its ReplicaSet is seen") {
