@@ -12,7 +12,7 @@ import pytest
 from support.cluster import Cluster
 from support.control_plane import ControlPlane
 from support.drill import Drill
-from support.faulty_proxy import FaultyProxy
+from support.faulty_proxy import proxy_for
 from support.local_cluster import local_cluster
 from support.namespace import Namespace
 from support.snug import Installation, Snug
@@ -85,11 +85,10 @@ def snug(request: pytest.FixtureRequest, new_installation: Callable[..., Install
 
 
 @pytest.fixture
-def new_drill(cluster: Cluster, ns: Namespace, snug: Snug) -> Iterator[Callable[..., Drill]]:
+def new_drill(ns: Namespace, snug: Snug) -> Iterator[Callable[..., Drill]]:
     """Puts `snug` behind a proxy that injects faults."""
-    with FaultyProxy(cluster, snug.installation.certificate) as proxy:
+    with proxy_for(snug) as proxy:
         yield lambda **arguments: Drill(ns, snug, proxy, **arguments)
-        snug.stop()
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from support.api import manifest, path_of
-from support.faulty_proxy import FaultyProxy
+from support.faulty_proxy import proxy_for
 from support.handles import Pod, size
 from support.manifests import container
 from support.relay import Relay
@@ -183,15 +183,13 @@ def test_all_replicas_and_a_rollout_fit_a_quota_that_the_limit_ratio_would_break
 def test_the_first_pod_leaves_the_quota_to_the_rest_when_the_news_of_a_scale_up_is_late(ns, snug):
     ns.quota({"requests.cpu": "400m"})
     web, _ = idle(ns, "web")
-    with FaultyProxy(ns.cluster, snug.installation.certificate) as proxy:
-        snug.configure({"server": proxy.url})
+    with proxy_for(snug) as proxy:
         admitting(snug.start(ALONE))
         proxy.watch_faults = {"deployments": "silent", "replicasets": "silent"}
 
         web.scale(3)
 
         assert [pod.spec_size() for pod in web.wait_ready()] == [size("100m", "512Mi")] * 3
-        snug.stop()
 
 
 def test_the_whole_pod_fits_the_largest_node_unless_a_larger_one_is_declared(ns, snug):

@@ -6,7 +6,7 @@ import pytest
 from test_targets import custom, owned_by
 
 from support import manifests
-from support.faulty_proxy import FaultyProxy
+from support.faulty_proxy import proxy_for
 from support.updating import EVICTING, QUICK_ROUNDS, UPDATER, cpus, held
 from support.waiting import eventually
 
@@ -54,12 +54,10 @@ def test_quota_is_kept_for_the_second_set_of_a_blue_green_rollout_that_is_slow_t
     vpa = ns.vpa(db)
     vpa.recommend(cpu="700m", memory="128Mi")
 
-    with FaultyProxy(ns.cluster, snug.installation.certificate) as proxy:
+    with proxy_for(snug) as proxy:
         proxy.intercept = lambda call: time.sleep(2) if "argoproj.io" in call.path else None
-        snug.configure({"server": proxy.url})
         snug.start(UPDATER, *QUICK_ROUNDS)
         eventually(lambda: cpus(db) != [100])
-        snug.stop()
 
     assert cpus(db) == [400]
     replica_set("7c4b5d6f9")

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from support.api import path_of
-from support.faulty_proxy import FaultyProxy
+from support.faulty_proxy import proxy_for
 from support.handles import size
 from support.history import A_WEEK, give_history
 from support.manifests import container
@@ -59,7 +59,7 @@ class Killer:
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-def test_no_history_is_lost_and_no_budget_exceeded(cluster, ns, snug, seed):
+def test_no_history_is_lost_and_no_budget_exceeded(ns, snug, seed):
     use = dict(cpu="100m", memory="200Mi")
     free = ns.workload("free", container(**ROOMY), replicas=4, behaviour=use)
     restarting = ns.workload("restarting", container(**ROOMY, restarts_on=["memory"]), replicas=3, behaviour=use)
@@ -71,8 +71,7 @@ def test_no_history_is_lost_and_no_budget_exceeded(cluster, ns, snug, seed):
     def all_pods(holds):
         return all(pod.ready and holds(each, pod.size()) for each in workloads for pod in each.pods())
 
-    with FaultyProxy(cluster, snug.installation.certificate) as proxy:
-        snug.configure({"server": proxy.url})
+    with proxy_for(snug) as proxy:
         snug.start(*FLAGS)
         killer = Killer(snug, proxy, seed)
 

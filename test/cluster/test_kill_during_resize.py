@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from support.drill import step_of
-from support.faulty_proxy import FaultyProxy
+from support.faulty_proxy import proxy_for
 from support.manifests import container
 from support.quantity import Gi
 from support.updating import QUICK_ROUNDS, UPDATER
@@ -17,7 +17,7 @@ MOMENTS = [
 
 
 @pytest.mark.parametrize("target", [dict(cpu="200m"), dict(cpu="1", memory="256Mi")], ids=["cpu", "both"])
-def test_the_limit_rises_at_once(cluster, ns, snug, target):
+def test_the_limit_rises_at_once(ns, snug, target):
     app = container(cpu="500m", memory="512Mi/1Gi")
     workloads = {moment: ns.workload(f"web-{i}", app, replicas=1, wait=False) for i, moment in enumerate(MOMENTS)}
     pods = {moment: each.wait_ready()[0] for moment, each in workloads.items()}
@@ -41,14 +41,12 @@ def test_the_limit_rises_at_once(cluster, ns, snug, target):
         kill_if_due(call, "after")
         return answer
 
-    with FaultyProxy(cluster, snug.installation.certificate) as proxy:
+    with proxy_for(snug) as proxy:
         proxy.intercept = intercept
-        snug.configure({"server": proxy.url})
         snug.start(UPDATER, "--updater-interval=1h", *QUICK_ROUNDS)
         for vpa in vpas:
             vpa.recommend(**target)
 
         eventually(lambda: not ahead)
         eventually(lambda: all(each.sizes()[0].memory_limit > Gi for each in workloads.values()), timeout=30)
-        snug.stop()
     assert [len(each.history.oom_kills()) for each in workloads.values()] == [1] * len(MOMENTS)

@@ -3,7 +3,7 @@
 import pytest
 
 from support.api import manifest
-from support.faulty_proxy import FaultyProxy
+from support.faulty_proxy import proxy_for
 from support.history import with_history
 from support.injector import injecting
 from support.manifests import container
@@ -98,15 +98,13 @@ def test_replicas_that_come_before_the_news_of_a_scale_up_do_not_grow(ns, new_in
     web = above_tenants(1)
     web.wait_ready()
     snug = Snug(new_installation(scope=None))
-    with FaultyProxy(ns.cluster, snug.installation.certificate) as proxy:
-        snug.configure({"server": proxy.url})
+    with proxy_for(snug) as proxy:
         admitting(snug.start(EVICTING))
         proxy.watch_faults = {"deployments": "silent", "replicasets": "silent"}
 
         web.scale(7)
 
         web.wait_ready()
-        snug.stop()
     assert memories(web) == [256 * Mi] * 7
 
 

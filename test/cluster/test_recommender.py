@@ -2,7 +2,7 @@
 
 import json
 
-from support.faulty_proxy import Answer, FaultyProxy
+from support.faulty_proxy import Answer, proxy_for
 from support.history import A_WEEK, with_history
 from support.manifests import container
 from support.quantity import Gi, Mi
@@ -37,11 +37,10 @@ def observed(vpa):
     return json.loads(vpa.get()["metadata"].get("annotations", {}).get("snug.vpa/observed", "{}"))
 
 
-def test_no_target_is_published_before_what_was_observed(cluster, ns, snug):
+def test_no_target_is_published_before_what_was_observed(ns, snug):
     vpa = ns.vpa(ns.workload("web", replicas=1), mode="Off")
-    with FaultyProxy(cluster, snug.installation.certificate) as proxy:
+    with proxy_for(snug) as proxy:
         proxy.intercept = lambda call: Answer(500) if "snug.vpa/observed" in call.body else None
-        cluster.write_kubeconfig(snug.kubeconfig, snug.token, proxy.url)
         snug.start(RECOMMENDER)
 
         eventually(lambda: len(snug.logs(msg="could not write a VPA")) >= 2)
@@ -50,7 +49,6 @@ def test_no_target_is_published_before_what_was_observed(cluster, ns, snug):
         proxy.intercept = lambda call: None
         eventually(vpa.recommendation)
         assert observed(vpa)["containers"]["app"]["young"]
-        snug.stop()
 
 
 def test_a_steady_workload_costs_no_writes_whether_it_is_young_or_old(ns, snug):

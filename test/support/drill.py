@@ -65,7 +65,6 @@ class Drill:
         self.snug = snug
         self.proxy = proxy
         self._mode = mode
-        snug.configure({"server": proxy.url})
         self.web = ns.workload("web", container(memory="256Mi", restarts_on=["memory"]), replicas=replicas)
         self.pdb = ns.pdb(self.web, maxUnavailable=1)
         ns.create(past(ns.name, "web"))

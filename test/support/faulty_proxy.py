@@ -5,8 +5,8 @@ import json
 import ssl
 import sys
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Literal
@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from support.certificates import KeyPair
 from support.cluster import Cluster
+from support.snug import Snug
 
 #: `silent` carries nothing more and stays open, `cut` closes in mid-event, `gone` sends 410 in place of the event.
 WatchFault = Literal["silent", "cut", "gone"]
@@ -87,6 +88,15 @@ class FaultyProxy(ThreadingHTTPServer):
         self.closed.set()
         self.shutdown()
         super().server_close()
+
+
+@contextmanager
+def proxy_for(snug: Snug) -> Iterator[FaultyProxy]:
+    """`snug` goes through it once it is started, and is stopped before the proxy closes."""
+    with FaultyProxy(snug.installation.cluster, snug.installation.certificate) as proxy:
+        snug.configure({"server": proxy.url})
+        yield proxy
+        snug.stop()
 
 
 class _Handler(BaseHTTPRequestHandler):
